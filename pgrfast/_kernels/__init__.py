@@ -1,0 +1,1 @@
+"""Cython glue: each function checks shapes, releases the GIL and calls csrc/."""

@@ -1,0 +1,204 @@
+"""Genotype calls as bit planes.
+
+A call is a code: 0 is missing, and k is the k-th genotype of the marker's coding. A marker takes
+as many consecutive planes as its largest code has bits, low bit first, so a few wide markers cost
+the others nothing. A plane is a row of bytes with sample s at bit s % 8 of byte s // 8, and its
+unused bits are zero.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pgrfast._kernels.pack import count_row_bits, transpose_bits
+from pgrfast.coding import DIPLOID, Coding
+
+Bits = NDArray[np.uint8]
+Codes = NDArray[np.unsignedinteger[Any]]
+
+
+@dataclass(frozen=True, eq=False)
+class Calls:
+    """The calls of some markers. Marker m is coded by `codings[coding_ids[m]]`.
+
+    >>> calls = Calls.from_codes(np.array([[1, 2, 0], [3, 3, 1]], np.uint8))
+    >>> calls.planes.ravel().tolist(), calls.called_per_sample().tolist()
+    ([1, 2, 7, 3], [2, 2, 1])
+    """
+
+    n_samples: int
+    planes: Bits
+    coding_ids: NDArray[np.int32]
+    codings: tuple[Coding, ...]
+
+    @classmethod
+    def uniform(cls, n_samples: int, planes: Bits, coding: Coding = DIPLOID) -> Self:
+        """Planes whose markers all have one coding."""
+        return cls(n_samples, planes, np.zeros(len(planes) // coding.n_planes, np.int32), (coding,))
+
+    @classmethod
+    def from_codes(
+        cls,
+        codes: Codes,
+        codings: Sequence[Coding] = (DIPLOID,),
+        coding_ids: NDArray[np.int32] | None = None,
+    ) -> Self:
+        """Pack markers x samples codes, in either memory order. By default all are `codings[0]`."""
+        n_markers, n_samples = codes.shape
+        if coding_ids is None:
+            coding_ids = np.zeros(n_markers, np.int32)
+        widths = _widths(codings)[coding_ids]
+        depth = int(widths.max(initial=1))
+        stacked = np.empty((n_markers, depth, (n_samples + 7) // 8), np.uint8)
+        for bit in range(depth):
+            stacked[:, bit] = _pack_rows(codes & (1 << bit))
+        if widths.min(initial=depth) < depth:
+            stacked = stacked[np.arange(depth) < widths[:, None]]
+        planes = stacked.reshape(int(widths.sum()), stacked.shape[-1])
+        return cls(n_samples, planes, coding_ids, tuple(codings))
+
+    @classmethod
+    def concatenate(cls, parts: Sequence["Calls"]) -> "Calls":
+        """The markers of one or more parts, which have the same samples."""
+        if len(parts) == 1:
+            return parts[0]
+        table = CodingTable()
+        coding_ids = np.concatenate([table.ids_of(part) for part in parts])
+        planes = np.concatenate([part.planes for part in parts])
+        return cls(parts[0].n_samples, planes, coding_ids, table.codings)
+
+    @property
+    def n_markers(self) -> int:
+        return len(self.coding_ids)
+
+    @cached_property
+    def first_plane(self) -> NDArray[np.int64]:
+        """Marker m has the planes first_plane[m]:first_plane[m + 1]."""
+        return plane_offsets(self.coding_ids, self.codings)
+
+    def window(self, markers: slice, samples: slice = slice(None)) -> "Calls":
+        """A view of a range of markers and of samples, the latter cut at multiples of 8."""
+        rows, columns, n_samples = locate(self.first_plane, self.n_samples, markers, samples)
+        return Calls(n_samples, self.planes[rows, columns], self.coding_ids[markers], self.codings)
+
+    def take_markers(self, markers: NDArray[np.integer]) -> "Calls":
+        coding_ids = self.coding_ids[markers]
+        offsets = plane_offsets(coding_ids, self.codings)
+        rows = np.repeat(self.first_plane[markers] - offsets[:-1], np.diff(offsets))
+        planes = self.planes[rows + np.arange(len(rows))]
+        return Calls(self.n_samples, planes, coding_ids, self.codings)
+
+    def take_samples(self, samples: NDArray[np.integer]) -> "Calls":
+        by_sample = transpose_bits(np.ascontiguousarray(self.planes), self.n_samples)
+        planes = transpose_bits(by_sample[samples], len(self.planes))
+        return Calls(len(samples), planes, self.coding_ids, self.codings)
+
+    def by_coding(self) -> Iterator[tuple[Coding, NDArray[np.intp]]]:
+        """Each coding in use, with the indices of its markers."""
+        order = np.argsort(self.coding_ids, kind="stable")
+        counts = np.bincount(self.coding_ids, minlength=len(self.codings))
+        ends = np.cumsum(counts)
+        for used in np.flatnonzero(counts):
+            yield self.codings[used], order[ends[used] - counts[used] : ends[used]]
+
+    def bit_planes(self) -> list[Bits]:
+        """For each bit of the widest code, a row per marker; zeros where a marker is narrower."""
+        widths = np.diff(self.first_plane)
+        depth = int(widths.max(initial=1))
+        if widths.min(initial=depth) == depth:
+            return [self.planes[bit::depth] for bit in range(depth)]
+        rows = [
+            self.planes.take(self.first_plane[:-1] + bit, 0, mode="clip") for bit in range(depth)
+        ]
+        for bit, plane in enumerate(rows):
+            plane[widths <= bit] = 0
+        return rows
+
+    def called(self) -> Bits:
+        """A row of bits per marker: which samples have a call."""
+        first, *others = self.bit_planes()
+        called = first.copy()
+        for plane in others:
+            called |= plane
+        return called
+
+    def called_per_marker(self) -> NDArray[np.int64]:
+        return count_row_bits(self.called())
+
+    def called_per_sample(self) -> NDArray[np.int64]:
+        return count_row_bits(transpose_bits(self.called(), self.n_samples))
+
+    def to_codes(self) -> Codes:
+        """Unpack to markers x samples codes: uint8, or uint16 if a marker needs it."""
+        planes = self.bit_planes()
+        codes = np.zeros(
+            (self.n_markers, self.n_samples), np.uint8 if len(planes) < 9 else np.uint16
+        )
+        for plane in reversed(planes):
+            codes += codes
+            codes |= np.unpackbits(plane, axis=1, count=self.n_samples, bitorder="little")
+        return codes
+
+    def to_dosage(self) -> NDArray[np.float32]:
+        """Markers x samples copies of non-reference alleles; NaN where missing."""
+        codes = self.to_codes()
+        dosage = np.empty(codes.shape, np.float32)
+        for coding, markers in self.by_coding():
+            values = np.array([np.nan, *coding.dosages], np.float32)
+            if len(markers) == self.n_markers:
+                return values.take(codes, mode="clip", out=dosage)
+            dosage[markers] = values.take(codes[markers], mode="clip")
+        return dosage
+
+
+class CodingTable:
+    """Numbers the codings of many blocks, each distinct one once."""
+
+    def __init__(self) -> None:
+        self._ids: dict[Coding, int] = {}
+
+    @property
+    def codings(self) -> tuple[Coding, ...]:
+        return tuple(self._ids)
+
+    def ids_of(self, calls: Calls) -> NDArray[np.int32]:
+        """The coding of each marker, by this table's numbers."""
+        renumbered = np.zeros(len(calls.codings), np.int32)
+        for used in np.flatnonzero(np.bincount(calls.coding_ids)):
+            renumbered[used] = self._ids.setdefault(calls.codings[used], len(self._ids))
+        return renumbered[calls.coding_ids]
+
+
+def plane_offsets(coding_ids: NDArray[np.int32], codings: Sequence[Coding]) -> NDArray[np.int64]:
+    """Each marker's first plane, and then the number of planes."""
+    offsets = np.zeros(len(coding_ids) + 1, np.int64)
+    np.cumsum(_widths(codings)[coding_ids], out=offsets[1:])
+    return offsets
+
+
+def locate(
+    first_plane: NDArray[np.int64], n_samples: int, markers: slice, samples: slice
+) -> tuple[slice, slice, int]:
+    """The planes and the bytes that hold a window, and its number of samples."""
+    first, last, _ = markers.indices(len(first_plane) - 1)
+    left, right, _ = samples.indices(n_samples)
+    assert left % 8 == 0
+    assert right % 8 == 0 or right == n_samples
+    rows = slice(int(first_plane[first]), int(first_plane[last]))
+    return rows, slice(left // 8, (right + 7) // 8), right - left
+
+
+def _widths(codings: Sequence[Coding]) -> NDArray[np.uint8]:
+    return np.array([coding.n_planes for coding in codings], np.uint8)
+
+
+def _pack_rows(flags: NDArray[np.integer]) -> Bits:
+    if flags.flags.c_contiguous:
+        return np.packbits(flags, axis=1, bitorder="little")
+    # NumPy packs quickly only along contiguous memory.
+    by_sample = np.packbits(np.ascontiguousarray(flags.T), axis=1, bitorder="little")
+    return transpose_bits(by_sample, len(flags))

@@ -1,0 +1,70 @@
+"""The command line: each command parses, calls one library function and prints.
+
+A command's module defines `command`, and imports the library only inside it, so that
+`pgrfast --help` starts at once.
+"""
+
+import importlib
+import importlib.util
+import signal
+import sys
+from types import FrameType
+from typing import NoReturn
+
+import click
+
+from pgrfast import __version__
+from pgrfast.errors import PgrfastError
+
+_MODULE_OF = {
+    "demo": "demo",
+    "audit": "audit",
+    "assign": "assign",
+    "classify": "classify",
+    "predict": "predict",
+    "simulate": "simulate",
+    "import": "import_",
+    "distance": "distance",
+    "tree": "tree",
+    "neighbors": "neighbors",
+    "info": "info",
+}
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_MODULE_OF)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        module = f"pgrfast.cli.{_MODULE_OF.get(cmd_name)}"
+        if not importlib.util.find_spec(module):
+            return None
+        command: click.Command = importlib.import_module(module).command
+        return command
+
+    def invoke(self, ctx: click.Context) -> object:
+        try:
+            return super().invoke(ctx)
+        except PgrfastError as error:
+            raise click.ClickException(str(error)) from error
+        except MemoryError as error:
+            raise click.ClickException(f"Out of memory. {error}") from error
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="pgrfast")
+def cli() -> None:
+    """Find misnamed accessions from genotypes and a passport table.
+
+    Start with `pgrfast demo`, then run `pgrfast audit GENOTYPES --labels TABLE`.
+    """
+
+
+def main() -> None:
+    # As an exception, a batch system's SIGTERM clears away unfinished output as Ctrl-C does.
+    signal.signal(signal.SIGTERM, _exit_on_signal)
+    cli(prog_name="pgrfast")
+
+
+def _exit_on_signal(number: int, frame: FrameType | None) -> NoReturn:
+    sys.exit(128 + number)

@@ -1,0 +1,60 @@
+"""The GENOTYPES argument with its reading options and filters, for every command that has it."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from pgrfast import progress
+from pgrfast.cli.filter_options import FILTER_OPTIONS
+from pgrfast.cli.input_options import INPUT_OPTIONS
+from pgrfast.cli.options import FILE
+
+if TYPE_CHECKING:
+    from pgrfast.genotypes import Genotypes
+
+
+@dataclass(frozen=True)
+class GenotypeInput:
+    """The files named on the command line, and the keywords for `pgrfast.read`."""
+
+    paths: tuple[Path, ...]
+    options: dict[str, Any]
+
+    def read(self, known_samples: Collection[str] | None = None) -> "Genotypes":
+        """Read the genotypes, and say in a line what was read."""
+        from pgrfast.io.reading import read
+        from pgrfast.summary import describe
+
+        genotypes = read(self.paths, known_samples=known_samples, **self.options)
+        progress.note(f"Read {describe(genotypes)}")
+        return genotypes
+
+
+class GenotypeCommand(click.Command):
+    """A command whose function receives `genotypes: GenotypeInput`. It needs `options.common`."""
+
+    paths_required = True
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        paths = click.Argument(["genotypes"], nargs=-1, type=FILE, required=self.paths_required)
+        self.params = [paths, *self.params, *INPUT_OPTIONS, *FILTER_OPTIONS]
+
+    def invoke(self, ctx: click.Context) -> Any:
+        values = {o.name: ctx.params.pop(str(o.name)) for o in (*INPUT_OPTIONS, *FILTER_OPTIONS)}
+        given = {str(k): v for k, v in values.items() if v is not None and v is not False}
+        given |= {"threads": ctx.params["threads"], "seed": ctx.params["seed"]}
+        ctx.params["genotypes"] = GenotypeInput(ctx.params["genotypes"], given)
+        return super().invoke(ctx)
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        shared = [*INPUT_OPTIONS, *FILTER_OPTIONS]
+        own = [p for p in self.get_params(ctx) if isinstance(p, click.Option) and p not in shared]
+        sections = {"Options": own, "Reading genotypes": INPUT_OPTIONS, "Filters": FILTER_OPTIONS}
+        for title, params in sections.items():
+            if records := [record for param in params if (record := param.get_help_record(ctx))]:
+                with formatter.section(title):
+                    formatter.write_dl(records)

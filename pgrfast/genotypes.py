@@ -1,0 +1,252 @@
+"""The genotype matrix that users hold, in memory or backed by a store."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Protocol, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from pgrfast import memory
+from pgrfast.blocks import MarkerBlock, Provenance, Source, check_unique, markers_per_block
+from pgrfast.calls import Calls
+from pgrfast.coding import DIPLOID, Coding
+from pgrfast.encoding import encode_dosage
+from pgrfast.errors import InputError, some_of
+from pgrfast.output import PathLike
+from pgrfast.parallel import ordered_map, ranges, resolve_threads
+from pgrfast.sites import Sites
+
+Selection = Iterable[str] | ArrayLike | slice
+
+
+class Backing(Protocol):
+    """Where the calls are kept."""
+
+    @property
+    def coding_ids(self) -> NDArray[np.int32]: ...
+    @property
+    def codings(self) -> tuple[Coding, ...]: ...
+    @property
+    def sites(self) -> Sites: ...
+    def window(self, markers: slice, samples: slice) -> Calls: ...
+
+
+@dataclass(frozen=True)
+class _InMemory:
+    calls: Calls
+    sites: Sites
+
+    @property
+    def coding_ids(self) -> NDArray[np.int32]:
+        return self.calls.coding_ids
+
+    @property
+    def codings(self) -> tuple[Coding, ...]:
+        return self.calls.codings
+
+    def window(self, markers: slice, samples: slice) -> Calls:
+        return self.calls.window(markers, samples)
+
+
+class Genotypes:
+    """Samples x markers genotype calls, bit-packed and immutable.
+
+    Make one with `pgrfast.read` or `Genotypes.from_dosage`. A diploid biallelic call takes 2 bits.
+    One that was read from a store stays on disk, is read block by block, and pickles by path.
+
+    >>> g = Genotypes.from_dosage([[0, 1, 2], [2, np.nan, 0]], samples=["a", "b"])
+    >>> g.shape
+    (2, 3)
+    >>> g.select(samples=["b"], markers=[0, 1]).to_dosage().tolist()
+    [[2.0, nan]]
+    """
+
+    def __init__(
+        self,
+        samples: Sequence[str],
+        backing: Backing,
+        provenance: Provenance,
+        groups: Sequence[str] | None = None,
+    ) -> None:
+        check_unique(samples)
+        self.samples = tuple(samples)
+        self.backing = backing
+        self.provenance = provenance
+        self.groups = None if groups is None else tuple(groups)  # the file's own labels
+
+    @classmethod
+    def from_dosage(
+        cls,
+        dosage: ArrayLike,
+        samples: Iterable[object] | None = None,
+        markers: Iterable[object] | None = None,
+        *,
+        ploidy: int | None = None,
+        dominant: bool = False,
+        threads: int | None = None,
+    ) -> Self:
+        """Pack samples x markers copies of the non-reference allele; NaN or negative is missing.
+
+        The ploidy is by default 2, or the largest dosage rounded up to an even number. With
+        `dominant`, the values are bands: 0 or 1. Samples are by default named by index.
+        """
+        values = _as_matrix(dosage)
+        names = [str(name) for name in (range(len(values)) if samples is None else samples)]
+        sites = (
+            Sites.unnamed(values.shape[1]) if markers is None else Sites.from_columns([*markers])
+        )
+        if values.shape != (len(names), len(sites)):
+            raise InputError(
+                f"The dosage has {len(values):,} rows and {values.shape[1]:,} columns, but there "
+                f"are {len(names):,} sample IDs and {len(sites):,} marker IDs. Samples are rows."
+            )
+        calls = encode_dosage(values.T, ploidy, dominant, resolve_threads(threads))
+        return cls(names, _InMemory(calls, sites), Provenance())
+
+    @classmethod
+    def from_source(cls, source: Source) -> Self:
+        """Gather a stream of blocks in memory."""
+        blocks, size = [], 0
+        for block in source.blocks:
+            blocks.append(block)
+            size += block.calls.planes.nbytes
+            if size > 1e8:
+                remedy = "Write a store with pgrfast import, which is read block by block."
+                memory.require(2 * size, "Holding these genotypes", remedy)
+        n_samples = len(source.samples)
+        empty = Calls.uniform(n_samples, np.empty((0, (n_samples + 7) // 8), np.uint8), DIPLOID)
+        calls = Calls.concatenate([block.calls for block in blocks] or [empty])
+        sites = Sites.concatenate(block.sites for block in blocks)
+        return cls(source.samples, _InMemory(calls, sites), source.provenance, source.groups)
+
+    def __repr__(self) -> str:
+        return f"<Genotypes: {self.shape[0]:,} samples x {self.shape[1]:,} markers>"
+
+    def __len__(self) -> int:
+        return len(self.samples)
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self.samples), len(self.backing.coding_ids)
+
+    @property
+    def markers(self) -> tuple[str, ...]:
+        """The marker IDs."""
+        return self.sites.ids
+
+    @property
+    def sites(self) -> Sites:
+        """The markers' chromosomes, positions and alleles."""
+        return self.backing.sites
+
+    @cached_property
+    def called_per_sample(self) -> NDArray[np.int64]:
+        """How many markers each sample has a call at."""
+        total = np.zeros(len(self), np.int64)
+        for markers in self.block_ranges():
+            total += self.calls(markers).called_per_sample()
+        return total
+
+    def calls(self, markers: slice = slice(None), samples: slice = slice(None)) -> Calls:
+        """The packed calls of a range of markers and of samples (cut at multiples of 8)."""
+        return self.backing.window(markers, samples)
+
+    def block_ranges(self) -> list[slice]:
+        """Ranges of markers that are small enough to unpack."""
+        return ranges(self.shape[1], markers_per_block(len(self)))
+
+    def to_source(self) -> Source:
+        """The genotypes as a stream of blocks."""
+        blocks = (MarkerBlock(self.calls(part), self.sites[part]) for part in self.block_ranges())
+        provenance = replace(self.provenance, dropped=self.provenance.dropped.copy())
+        return Source(self.samples, blocks, provenance, self.groups)
+
+    def select(self, samples: Selection | None = None, markers: Selection | None = None) -> Self:
+        """A copy in memory of some samples and markers, in the order given.
+
+        Choose by ID, by index, by boolean mask or by slice.
+        """
+        rows = None if samples is None else _indices(samples, len(self), self, "samples")
+        columns = None if markers is None else _indices(markers, self.shape[1], self, "markers")
+        if columns is None and (rows is None or np.array_equal(rows, np.arange(len(self)))):
+            return self
+        order = None if columns is None else np.argsort(columns, kind="stable")
+        ascending = None if columns is None else columns[order]
+        calls = Calls.concatenate(list(self._selected_blocks(rows, ascending)))
+        if order is not None and not np.array_equal(columns, ascending):  # type: ignore[arg-type]
+            calls = calls.take_markers(np.argsort(order))
+        kept = range(len(self)) if rows is None else rows.tolist()
+        return type(self)(
+            [self.samples[row] for row in kept],
+            _InMemory(calls, self.sites if columns is None else self.sites[columns]),
+            self.provenance,
+            self.groups and [self.groups[row] for row in kept],
+        )
+
+    def to_dosage(self, threads: int | None = None) -> NDArray[np.float32]:
+        """Samples x markers copies of non-reference alleles; NaN where missing."""
+        memory.require(4 * self.shape[0] * self.shape[1], "The dosage matrix")
+        dosage = np.empty(self.shape[::-1], np.float32)
+
+        def unpack(markers: slice) -> None:
+            dosage[markers] = self.calls(markers).to_dosage()
+
+        list(ordered_map(unpack, self.block_ranges(), resolve_threads(threads)))
+        return dosage.T
+
+    def save(self, path: PathLike, *, force: bool = False) -> None:
+        """Write a store, atomically. An existing file is replaced only with `force`."""
+        from pgrfast.store import write_store
+
+        write_store(path, self.to_source(), force)
+
+    def _selected_blocks(
+        self, rows: NDArray[np.intp] | None, ascending: NDArray[np.intp] | None
+    ) -> Iterator[Calls]:
+        for part in self.block_ranges() or [slice(0, 0)]:
+            calls = self.calls(part)
+            if ascending is not None:
+                first, last = np.searchsorted(ascending, [part.start, part.stop])
+                calls = calls.take_markers(ascending[first:last] - part.start)
+            yield calls if rows is None else calls.take_samples(rows)
+
+
+def _as_matrix(dosage: ArrayLike) -> NDArray[Any]:
+    try:
+        if isinstance(dosage, np.ma.MaskedArray):
+            dosage = np.ma.filled(dosage.astype(np.float32), np.nan)
+        values = np.asarray(dosage)
+        if values.dtype.kind not in "biuf":
+            values = values.astype(np.float64)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"The dosage must be a matrix of numbers: {error}") from error
+    if values.ndim != 2:
+        raise InputError(f"The dosage must be samples x markers, but its shape is {values.shape}.")
+    return values
+
+
+def _indices(chosen: Selection, count: int, genotypes: Genotypes, axis: str) -> NDArray[np.intp]:
+    if isinstance(chosen, slice):
+        return np.arange(count)[chosen]
+    if isinstance(chosen, Iterable) and not isinstance(chosen, np.ndarray | str):
+        chosen = list(chosen)  # type: ignore[assignment]
+    items = np.atleast_1d(np.asarray(chosen))
+    if items.dtype.kind in "OUT":
+        return _indices_of_ids([str(item) for item in items], getattr(genotypes, axis), axis)
+    try:
+        return np.arange(count)[items if items.size else []].reshape(-1)
+    except IndexError as error:
+        raise InputError(f"Cannot select from {count:,} {axis}: {error}") from error
+
+
+def _indices_of_ids(wanted: list[str], ids: Sequence[str], axis: str) -> NDArray[np.intp]:
+    last = {name: index for index, name in enumerate(ids)}
+    if unknown := [name for name in wanted if name not in last]:
+        raise InputError(f"The genotypes have no {axis} named {some_of(unknown)}.")
+    if len(last) < len(ids):
+        repeated = {name for index, name in enumerate(ids) if last[name] != index}
+        if ambiguous := sorted(repeated.intersection(wanted)):
+            raise InputError(f"Several {axis} are named {some_of(ambiguous)}. Select by index.")
+    return np.array([last[name] for name in wanted], np.intp)

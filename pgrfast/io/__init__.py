@@ -1,0 +1,1 @@
+"""Readers: a module per format, each yielding marker blocks; and label tables."""

@@ -1,0 +1,81 @@
+"""Python threads over GIL-free calls.
+
+No pool outlives its call, so a fork never inherits one. The calling thread only waits, so
+Ctrl-C takes effect as soon as the calls in flight end: keep each well under a second.
+"""
+
+import contextvars
+import math
+import os
+import sys
+from collections import deque
+from collections.abc import Callable, Generator, Iterable
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from pathlib import Path
+from typing import TypeVar
+
+from pgrfast.errors import InputError
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+def resolve_threads(threads: int | None) -> int:
+    """The number asked for, or else the cores that this process may use."""
+    if threads is None:
+        return _share_of_joblib_worker() or _usable_cores()
+    if threads < 1:
+        raise InputError(f"threads must be 1 or more, not {threads}. Leave it out for all cores.")
+    return threads
+
+
+def ordered_map(
+    function: Callable[[Item], Result], items: Iterable[Item], threads: int
+) -> Generator[Result, None, None]:
+    """Like `map`, on threads. At most two items per thread are in flight, which bounds memory.
+
+    >>> list(ordered_map(abs, [-1, -2, -3], threads=2))
+    [1, 2, 3]
+    """
+    if threads == 1:
+        yield from map(function, items)
+        return
+    pending: deque[Future[Result]] = deque()
+    pool = ThreadPoolExecutor(threads, thread_name_prefix="pgrfast")
+    try:
+        for item in items:
+            pending.append(pool.submit(contextvars.copy_context().run, function, item))
+            if len(pending) >= 2 * threads:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def ranges(total: int, step: int) -> list[slice]:
+    """Cut range(total) into slices of `step`.
+
+    >>> ranges(5, 3)
+    [slice(0, 3, None), slice(3, 5, None)]
+    """
+    step = max(1, step)
+    return [slice(start, min(start + step, total)) for start in range(0, total, step)]
+
+
+def _usable_cores() -> int:
+    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    with suppress(OSError, ValueError):  # no container quota
+        quota, period = Path("/sys/fs/cgroup/cpu.max").read_text().split()
+        cores = min(cores, math.ceil(int(quota) / int(period)))
+    return cores
+
+
+def _share_of_joblib_worker() -> int | None:
+    """Inside a joblib worker the caller has already divided the cores."""
+    joblib = sys.modules.get("joblib.parallel")
+    if joblib is None or not joblib.get_active_backend()[0].nesting_level:
+        return None
+    share = os.environ.get("OMP_NUM_THREADS", "")  # how joblib tells a worker process its share
+    return int(share) if share.isdecimal() and int(share) else 1

@@ -1,0 +1,83 @@
+"""Messages and progress bars. Nothing is shown unless the caller is inside `verbose()`."""
+
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import Any
+
+# A step that ends sooner shows no bar, and does not pay for importing tqdm.
+_BAR_DELAY_SECONDS = 0.3
+
+_verbose = ContextVar("verbose", default=False)
+
+
+@contextmanager
+def verbose(enabled: bool = True) -> Iterator[None]:
+    """Show what pgrfast is doing on stderr; `verbose(False)` silences an inner step."""
+    token = _verbose.set(enabled)
+    try:
+        yield
+    finally:
+        _verbose.reset(token)
+
+
+def note(message: str) -> None:
+    """Tell the user something in a line."""
+    if not _verbose.get():
+        return
+    if "tqdm" in sys.modules:  # keeps the line clear of any bar
+        sys.modules["tqdm"].tqdm.write(message, file=sys.stderr)
+    else:
+        print(message, file=sys.stderr)
+
+
+@contextmanager
+def task(name: str, total: float | None) -> Iterator[Callable[[float], None]]:
+    """Give a function that advances this step's bar. Any thread may call it."""
+    if not _verbose.get():
+        yield lambda _: None
+        return
+    bar = _Bar(name, total)
+    try:
+        yield bar.advance
+    finally:
+        bar.close()
+
+
+class _Bar:
+    def __init__(self, name: str, total: float | None) -> None:
+        self._name, self._total = name, total
+        self._done = 0.0
+        self._due = time.monotonic() + _BAR_DELAY_SECONDS
+        self._lock = threading.Lock()
+        self._shown: Any = None
+
+    def advance(self, amount: float) -> None:
+        with self._lock:
+            self._done += amount
+            if self._shown is not None:
+                self._shown.update(amount)
+            elif time.monotonic() >= self._due:
+                self._shown = self._open()
+
+    def close(self) -> None:
+        if self._shown is not None:
+            self._shown.close()
+
+    def _open(self) -> Any:
+        from tqdm import tqdm
+
+        terminal = sys.stderr.isatty()
+        tqdm.monitor_interval = 0  # no watcher thread
+        layout = "{l_bar}{bar:30}| {remaining} left" if self._total else "{desc}: {elapsed}"
+        return tqdm(
+            desc=self._name,
+            total=self._total,
+            initial=self._done,
+            leave=not terminal,
+            mininterval=0.1 if terminal else 30,  # a log file gets a few lines
+            bar_format=layout,
+        )
