@@ -1,0 +1,264 @@
+"""Finding the table in a passport file: its separator, its header and its rows."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from functools import partial
+from itertools import islice
+from pathlib import Path
+
+from pgrfast.errors import InputError, file_error
+from pgrfast.io.passport_names import header_score, plain
+from pgrfast.io.spreadsheets import decode_text, is_workbook, read_sheets
+
+Rows = Iterator[tuple[int, list[str]]]  # each with its line number
+
+_SEPARATORS = "\t;,|"
+_HEAD_ROWS = 500  # how many rows the layout is judged by
+_MOST_TITLE_ROWS = 100
+
+
+class Table:
+    """One table of a file. Only the columns asked for are kept, since passports are wide."""
+
+    def __init__(
+        self, path: Path, sheet: str | None, rows: Callable[[], Rows], asked: Sequence[str]
+    ) -> None:
+        self.path = path
+        self.sheet = sheet
+        self._rows = rows
+        self._columns: dict[int, list[str]] = {}
+        self.lines: list[int] = []
+
+        head = list(islice(_filled(rows()), _HEAD_ROWS))
+        start, self.has_header = _find_start([row for _, row in head], asked)
+        self._first_line = head[start][0] + self.has_header if head else 0
+        self.head = [row for _, row in head[start + self.has_header :]]
+        self._written_header = head[start][1] if self.has_header else None
+        self.header = _fit_header(self._written_header, self.head)
+
+    def describe(self, column: int) -> str:
+        """Name a column for a message."""
+        return repr(self.header[column]) if self.header[column] else f"number {column + 1}"
+
+    def column_named(self, name: str, option: str) -> int:
+        """Find a column by its heading, or else by its number counted from 1."""
+        for same in (str.strip, plain):
+            found = [at for at, heading in enumerate(self.header) if same(heading) == same(name)]
+            if len(found) == 1:
+                return found[0]
+            if found:
+                numbers = " or ".join(str(at + 1) for at in found)
+                raise self.error(f"several columns are {name!r}", f"Give {option} {numbers}.")
+        if name.isdecimal() and 1 <= int(name) <= len(self.header):
+            return int(name) - 1
+        raise self.error(f"there is no column {name!r}", self.choices(option))
+
+    def choices(self, option: str) -> str:
+        """Tell the user how to pick a column."""
+        if not self.has_header:
+            return f"It has no header, so give {option} a number from 1 to {len(self.header)}."
+        names = [repr(heading) for heading in self.header if heading]
+        return f"Give {option} one of: {', '.join(names[:60])}{' ...' * (len(names) > 60)}"
+
+    def error(self, cause: str, remedy: str, line: int | None = None) -> InputError:
+        """Make an error that names this file and sheet."""
+        place = f"in sheet {self.sheet!r}, " if self.sheet else ""
+        return file_error(self.path, f"{place}{cause}. {remedy}", line)
+
+    def filled_in_head(self, column: int) -> list[str]:
+        """Return the cells of a column's first rows that hold anything."""
+        return [cell for row in self.head if column < len(row) and (cell := row[column].strip())]
+
+    def columns(self, wanted: Collection[int]) -> list[list[str]]:
+        """Return whole columns, with one pass over the file for those not yet read."""
+        new: dict[int, list[str]] = {at: [] for at in wanted if at not in self._columns}
+        if new:
+            self.lines = []
+            appends = [(at, cells.append) for at, cells in new.items()]
+            for line, row in self._body():
+                self.lines.append(line)
+                for at, append in appends:
+                    append(row[at].strip())
+            self._columns |= new
+        return [self._columns[at] for at in wanted]
+
+    def _body(self) -> Rows:
+        width = len(self.header)
+        for line, row in self._rows():
+            # Files that were pasted together repeat their header.
+            if line < self._first_line or row == self._written_header:
+                continue
+            if len(row) < width:
+                yield line, row + [""] * (width - len(row))
+            elif len(row) == width or not "".join(row[width:]).strip():
+                yield line, row
+            elif not row[0].startswith("#"):
+                raise self.error(
+                    f"this row has {len(row)} cells, but the table has {width} columns",
+                    "Put quotes around any cell that holds the separator.",
+                    line,
+                )
+
+
+def open_tables(path: Path, asked: Sequence[str] = (), sheet: str | None = None) -> list[Table]:
+    """Return the table of a text file, or one for each sheet of a workbook.
+
+    ``asked`` holds the headings that the user named, which help to find the header.
+    """
+    try:
+        data = path.read_bytes()
+    except OSError as error:
+        raise file_error(path, f"cannot be read ({error.strerror}). Check the path.") from error
+    if is_workbook(data):
+        tables = [
+            Table(path, name, partial(enumerate, rows, 1), asked)
+            for name, rows in _chosen_sheets(path, sheet)
+        ]
+    else:
+        text = decode_text(data, path).encode()
+        tables = [Table(path, None, _text_rows(text, asked, path), asked)]
+    tables = [table for table in tables if table.head]
+    if not tables:
+        raise file_error(path, "it has no rows of data. Give a table of IDs and their labels.")
+    return tables
+
+
+def _chosen_sheets(path: Path, wanted: str | None) -> list[tuple[str, list[list[str]]]]:
+    sheets = list(read_sheets(path))
+    if wanted is None:
+        return list(sheets)
+    for same in (str, plain):
+        if found := [sheet for sheet in sheets if same(sheet.name) == same(wanted)]:
+            return [found[0]]
+    names = ", ".join(repr(sheet.name) for sheet in sheets)
+    raise file_error(path, f"it has no sheet {wanted!r}. Give --sheet one of: {names}")
+
+
+def _lines(text: bytes) -> io.TextIOWrapper:
+    # StringIO would hold four bytes for each character.
+    return io.TextIOWrapper(io.BytesIO(text), encoding="utf-8", newline="")
+
+
+def _text_rows(text: bytes, asked: Sequence[str], path: Path) -> Callable[[], Rows]:
+    """Pick the separator that reveals a header or, failing that, the most even rows."""
+
+    def fit(separator: str) -> tuple[int, int, bool, int]:
+        rows = [row for line in head for row in _split([line], separator)]
+        widths = Counter(len(row) for row in rows if len(row) > 1)
+        if 2 * widths.total() <= len(rows) - _title_allowance(rows):
+            return 0, 0, False, 0
+        width, even = widths.most_common(1)[0]
+        score = max(header_score(row, asked) for row in rows[:_MOST_TITLE_ROWS])
+        return score, widths.total() + even, separator == "\t", width
+
+    head = [line[:50_000] for line in islice(filter(str.strip, _lines(text)), _HEAD_ROWS)]
+    separator = max(_SEPARATORS, key=fit)
+    if any(fit(separator)):
+        return partial(_delimited_rows, text, separator, path)
+    if any('"' in line for line in head):
+        return partial(_delimited_rows, text, " ", path)
+    # Two columns set apart by spaces may have more spaces within the label.
+    most_splits = 1 if min((len(line.split()) for line in head), default=0) == 2 else -1
+    return lambda: enumerate((line.split(None, most_splits) for line in _lines(text)), 1)
+
+
+def _title_allowance(rows: list[list[str]]) -> int:
+    """Count the unsplit rows on top, if some split rows follow: they may be titles."""
+    first = next((at for at, row in enumerate(rows) if len(row) > 1), len(rows))
+    return first if first < min(len(rows) - 1, _MOST_TITLE_ROWS) else 0
+
+
+def _split(lines: Iterable[str], separator: str, strict: bool = False) -> "csv.Reader":
+    return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
+
+
+def _delimited_rows(text: bytes, separator: str, path: Path) -> Rows:
+    reader = _split(_lines(text), separator)
+    line = 1
+    try:
+        for row in reader:
+            if reader.line_num > line:
+                _check_quotes(row, separator)
+            yield line, row
+            line = reader.line_num + 1
+    except csv.Error as error:
+        raise file_error(
+            path,
+            "a quotation mark opens here and is not closed, or a cell is absurdly long. "
+            "Remove the mark, or save the table again from a spreadsheet.",
+            line,
+        ) from error
+
+
+def _check_quotes(row: list[str], separator: str) -> None:
+    """Refuse a cell of several lines if they look like rows that a stray quote has swallowed."""
+    for cell in row:
+        later = re.split(r"\r\n|\r|\n", cell.rstrip())[1:]
+        if later and all(line.count(separator) >= max(len(row) - 1, 1) for line in later if line):
+            raise csv.Error
+
+
+def _filled(rows: Rows) -> Rows:
+    return ((line, row) for line, row in rows if "".join(row).strip())
+
+
+def _find_start(rows: list[list[str]], asked: Sequence[str]) -> tuple[int, bool]:
+    """Return where the table starts below any titles, and whether that row is a header."""
+    if not rows:
+        return 0, False
+    filled = [sum(1 for cell in row if cell.strip()) for row in rows]
+    usual = sorted(filled)[len(filled) // 2]
+    starts = [at for at in range(min(len(rows), _MOST_TITLE_ROWS)) if 2 * filled[at] >= usual]
+    # "Species: tomato" above the header is narrower than it, or less like a header.
+    named = max(starts, key=lambda at: (header_score(rows[at], asked), filled[at]), default=0)
+    if header_score(rows[named], asked) and not _recurs(rows[named], rows[named + 1 :]):
+        return named, True
+    starts = [at for at in starts if filled[at] > 1 and not _is_comment(rows[at : at + 2])]
+    first = starts[0] if starts else 0
+    return first, _stands_out(rows[first], rows[first + 1 :])
+
+
+def _is_comment(row_and_next: list[list[str]]) -> bool:
+    return row_and_next[0][0].startswith("#") and len(row_and_next[0]) != len(row_and_next[-1])
+
+
+def _recurs(row: list[str], below: list[list[str]]) -> bool:
+    """Tell whether a supposed heading is also a value in its column, like the label "Line"."""
+    return any(
+        cell == above and header_score(["", cell], ())
+        for other in below
+        if other != row and header_score(other, ()) < 2
+        for above, cell in zip(row, other, strict=False)
+    )
+
+
+def _stands_out(row: list[str], below: list[list[str]]) -> bool:
+    """Tell a header of unknown words from data: no digit over a column of codes or numbers.
+
+    In doubt it is data, which costs one unmatched ID, whereas the other mistake loses a label.
+    """
+    if all(re.fullmatch(r"(?:V|X|Column ?)\d+|", cell) for cell in row):
+        return True
+    headings = 0
+    for at, cell in enumerate(row):
+        column = [other[at] for other in below if at < len(other) and other[at].strip()]
+        if cell.strip() and cell in column and row not in below:
+            return False
+        if plain(cell) not in ("", "na") and column:
+            coded = sum(bool(re.search(r"\d", value)) for value in column)
+            headings += coded == len(column) and not re.search(r"\d", cell)
+    return headings > 0
+
+
+def _fit_header(written: list[str] | None, body: list[list[str]]) -> list[str]:
+    widths = [len(row) for row in body]
+    if written is None:
+        return [""] * max(Counter(widths).most_common(1), default=(0, 0))[0]
+    header = [heading.strip() for heading in written]
+    # R writes row names under no heading at all.
+    if set(widths) == {len(header) + 1} and any(row[-1].strip() for row in body):
+        return ["", *header]
+    return header
