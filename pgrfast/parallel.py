@@ -8,9 +8,10 @@ import contextvars
 import math
 import os
 import sys
+import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
@@ -19,6 +20,8 @@ from pgrfast.errors import InputError
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+
+_enclosing_maps = contextvars.ContextVar[tuple[threading.Event, ...]]("maps", default=())
 
 
 def resolve_threads(threads: int | None) -> int:
@@ -43,15 +46,28 @@ def ordered_map(
         return
     pending: deque[Future[Result]] = deque()
     pool = ThreadPoolExecutor(threads, thread_name_prefix="pgrfast")
+    ended = threading.Event()
+
+    def run(item: Item) -> Result:
+        _enclosing_maps.set((*_enclosing_maps.get(), ended))
+        return function(item)
+
     try:
         for item in items:
-            pending.append(pool.submit(contextvars.copy_context().run, function, item))
+            pending.append(pool.submit(contextvars.copy_context().run, run, item))
             if len(pending) >= 2 * threads:
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
     finally:
+        ended.set()
         pool.shutdown(cancel_futures=True)
+
+
+def check_cancelled() -> None:
+    """Call this often in a long item of `ordered_map`: it stops the item if nobody waits for it."""
+    if any(ended.is_set() for ended in _enclosing_maps.get()):
+        raise CancelledError
 
 
 def ranges(total: int, step: int) -> list[slice]:

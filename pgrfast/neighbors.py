@@ -1,0 +1,134 @@
+"""Nearest neighbours with all their ties, and votes among them."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from pgrfast import memory
+from pgrfast._kernels import neighbors as kernel
+from pgrfast.distances import compare
+from pgrfast.errors import InputError, LimitError
+from pgrfast.genotypes import Genotypes
+from pgrfast.parallel import ranges, resolve_threads
+
+VoteRule = Literal["plurality", "majority", "all but one"]
+
+_CELLS_PER_OFFER = 1 << 20
+_VOTES_PER_CALL = 1 << 26
+
+
+@dataclass(frozen=True, eq=False)
+class Neighbors:
+    """Each query's neighbours, nearest first. `neighbors[q]` gives one's (indices, distances).
+
+    Lists differ in length because of ties, so they are stored end to end, as in a CSR matrix:
+    query q has `indices[offsets[q]:offsets[q + 1]]`.
+    """
+
+    offsets: NDArray[np.int64]
+    indices: NDArray[np.int32]
+    distances: NDArray[np.float64]
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    def __getitem__(self, query: int) -> tuple[NDArray[np.int32], NDArray[np.float64]]:
+        part = slice(self.offsets[:-1][query], self.offsets[1:][query])
+        return self.indices[part], self.distances[part]
+
+    @property
+    def queries(self) -> NDArray[np.intp]:
+        """The query that each entry of `indices` belongs to."""
+        return np.repeat(np.arange(len(self)), np.diff(self.offsets))
+
+    def vote(self, labels: ArrayLike, rule: VoteRule = "plurality") -> NDArray[np.int32]:
+        """Each query's winning class, or -1, from the candidates' class codes.
+
+        `labels` may be a matrix with a set of labels in each row. Negative labels do not vote.
+        The winner needs strictly the most votes and, by the other rules, also more than half
+        of them or all but one.
+        """
+        sets = np.ascontiguousarray(np.atleast_2d(labels), np.int32)
+        if sets.ndim != 2 or sets.shape[1] <= self.indices.max(initial=-1):
+            raise InputError("Give a label for each candidate, or a matrix of such rows.")
+        parts = ranges(len(sets), _VOTES_PER_CALL // (len(self.indices) + 1)) or [slice(0)]
+        winners = [kernel.vote(self.offsets, self.indices, sets[part], rule) for part in parts]
+        return np.concatenate(winners).reshape(*np.shape(labels)[:-1], len(self))
+
+
+def nearest_neighbors(
+    genotypes: Genotypes,
+    k: int = 1,
+    metric: str = "ibs",
+    *,
+    other: Genotypes | None = None,
+    among: ArrayLike | None = None,
+    min_shared: int = 1,
+    threads: int | None = None,
+) -> Neighbors:
+    """Each sample's k nearest other samples, or its k nearest in `other`, with all ties.
+
+    `among` masks the samples that may be neighbours. A pair that shares fewer than `min_shared`
+    markers is never one. No distance matrix is stored, and a store is read block by block.
+
+    >>> g = Genotypes.from_dosage([[0, 0], [0, 1], [0, 2], [2, 2]])
+    >>> found = nearest_neighbors(g, k=1)
+    >>> found[1][0].tolist(), found.vote([0, 0, 1, 1]).tolist()
+    ([0, 2], [0, -1, 0, 1])
+    """
+    comparison = compare(genotypes, other, metric, min_shared)
+    tiles = comparison.map_tiles(lambda tile: tile, resolve_threads(threads))
+    offers = (
+        (t.distances, t.rows.start, t.columns.start, other is None and t.rows != t.columns)
+        for t in tiles
+    )
+    return _collect(offers, comparison.shape, k, among, skip_self=other is None, tolerance=0)
+
+
+def nearest_in_matrix(
+    distances: NDArray[np.floating[Any]],
+    k: int,
+    *,
+    among: ArrayLike | None = None,
+    skip_self: bool = True,
+    tolerance: float = 0,
+) -> Neighbors:
+    """The k nearest columns of each row. Those within a relative `tolerance` of the k-th tie."""
+    offers = (
+        (np.ascontiguousarray(distances[rows], np.float64), rows.start, 0, False)
+        for rows in ranges(len(distances), _CELLS_PER_OFFER // max(1, distances.shape[1]))
+    )
+    return _collect(offers, distances.shape, k, among, skip_self, tolerance)
+
+
+def _collect(
+    offers: Iterable[tuple[NDArray[np.float64], int, int, bool]],
+    shape: tuple[int, ...],
+    k: int,
+    among: ArrayLike | None,
+    skip_self: bool,
+    tolerance: float,
+) -> Neighbors:
+    n_queries, n_candidates = shape
+    allowed = np.ones(n_candidates, bool) if among is None else np.ascontiguousarray(among)
+    if allowed.dtype != bool or allowed.shape != (n_candidates,):
+        raise InputError(f"among must be a mask of {n_candidates:,} booleans.")
+    if k < 1:
+        raise InputError(f"k must be 1 or more, not {k}.")
+    k = min(k, max(1, n_candidates))
+    # A neighbour takes 16 bytes in a list that may be half empty, and 12 in the result.
+    memory.require(44 * k * n_queries, f"Keeping {k:,} neighbours of each sample", "Ask for fewer.")
+    budget = memory.available() * 3 // 4
+    collector = kernel.NearestCollector(n_queries, allowed, k, tolerance, skip_self, budget)
+    for offer in offers:
+        try:
+            collector.offer(*offer)
+        except LimitError as error:
+            raise LimitError(
+                f"So many samples tie as neighbours that listing them needs over "
+                f"{memory.format_size(budget)}. Keep one of each set of identical samples."
+            ) from error
+    return Neighbors(*collector.finish())
