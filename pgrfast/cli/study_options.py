@@ -1,0 +1,78 @@
+"""What the two simulate commands share: replicates, a cluster, and resuming."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+import click
+
+from pgrfast import progress
+from pgrfast.cli.options import Decorator, together
+from pgrfast.errors import InputError, import_extra
+from pgrfast.output import check_folder
+
+_CONNECT_SECONDS = 10
+
+
+def study_options(replicates: int, meaning: str) -> Decorator:
+    """The command receives `replicates`, whose default is given here, and `scheduler`."""
+    return together(
+        click.option(
+            "--replicates",
+            type=click.IntRange(min=1),
+            default=replicates,
+            metavar="N",
+            help=f"{meaning}  [default: {replicates}]",
+        ),
+        click.option(
+            "--scheduler",
+            metavar="ADDRESS",
+            help="Run the replicates on this Dask scheduler's workers, such as tcp://node:8786.",
+        ),
+    )
+
+
+@contextmanager
+def study_run(output: Path, force: bool, scheduler: str | None) -> Iterator[Path]:
+    """Give the folder for finished batches, which lasts until the block ends without an error.
+
+    Read the input, run the study and save its results inside the block.
+    """
+    from pgrfast.studies.checkpoint import discard, is_started
+
+    check_folder(output, force)
+    # Beside the results, which appear whole or not at all; inside them if their folder exists,
+    # since its parent may be closed to the user.
+    beside = Path(f"{output.resolve()}.unfinished")
+    folder = output / "unfinished" if output.is_dir() and not beside.is_dir() else beside
+    check_folder(folder, force=True)
+    try:
+        with _cluster(scheduler) if scheduler else ExitStack():
+            yield folder
+    except (KeyboardInterrupt, SystemExit, OSError):
+        if is_started(folder):
+            progress.note(f"Finished batches are kept in {folder}. Repeat the command to resume.")
+        else:
+            discard(folder)
+        raise
+    discard(folder)
+
+
+@contextmanager
+def _cluster(address: str) -> Iterator[None]:
+    import joblib
+
+    distributed = import_extra("distributed", "cluster", "--scheduler")
+    try:
+        client = distributed.Client(address, timeout=_CONNECT_SECONDS)
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f"--scheduler {address}: no Dask scheduler answers ({error}). "
+            "Give the address that `dask scheduler` printed, such as tcp://node:8786."
+        ) from error
+    with client:
+        if not client.nthreads():
+            progress.note(f"Waiting for a worker to join {address}.")
+            client.wait_for_workers(1)
+        with joblib.parallel_config(backend="dask"):
+            yield
