@@ -44,6 +44,7 @@ class Source:
     blocks: Iterator[MarkerBlock]
     provenance: Provenance
     groups: Sequence[str] | None = None  # a label per sample, if the file has its own; "" for none
+    reads: NDArray[np.int64] | None = None  # per sample, if asked for; grows as blocks are read
 
 
 def markers_per_block(n_samples: int) -> int:

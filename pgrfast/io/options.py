@@ -15,5 +15,6 @@ class ReadOptions:
     ploidy: int | None = None  # of dosages
     absent: Literal["missing", "reference"] | None = None  # a site that one of several files lacks
     min_depth: int | None = None  # calls with fewer reads become missing
+    count_reads: bool = False  # fill `Source.reads`
     threads: int = 1
     seed: int = 0  # for thinning

@@ -1,0 +1,238 @@
+/* Calls of any ploidy and alleles. A file spells its calls in few ways, so each spelling is parsed
+ * once, and after that a call costs one look-up by its raw bytes. */
+#include <stdlib.h>
+
+#include "simd/platform.h"
+#include "vcf_parser.h"
+
+enum { N_SPELLINGS = 1 << VCF_SPELLING_BITS, LARGEST_ALLELE = 99999999 };
+
+static bool ends_call(char c) { return c == '\t' || c == ':' || c == '\n' || c == '\r'; }
+static bool is_separator(char c) { return c == '/' || c == '|'; }
+static bool is_digit(char c) { return c >= '0' && c <= '9'; }
+
+/* Make sure that `code_of_state` has an entry for every state so far. */
+static int cover_states(vcf_parser *parser)
+{
+    const uint32_t zero = 0;
+    size_t bytes = (VCF_FIRST_GENOTYPE + parser->out->genotypes.count) * sizeof zero;
+    while (parser->code_of_state.size < bytes)
+        if (pgr_buffer_append(&parser->code_of_state, &zero, sizeof zero)) return PGR_ERR_MEMORY;
+    return PGR_OK;
+}
+
+static int parse_call(vcf_parser *parser, int64_t sample, uint32_t *state)
+{
+    const char *at = parser->cells[sample];
+    uint32_t alleles[PGR_VCF_MAX_PLOIDY], n_known = 0, ploidy = 0;
+    at += is_separator(*at); /* since VCF 4.4 the first allele may state its phase too */
+    do {
+        if (++ploidy > PGR_VCF_MAX_PLOIDY) return vcf_fault(parser, PGR_VCF_PLOIDY, sample, 0);
+        if (*at == '.') {
+            at++;
+            continue;
+        }
+        if (!is_digit(*at)) return vcf_fault(parser, PGR_VCF_CALL, sample, 0);
+        uint32_t allele = 0, place = n_known++;
+        for (; is_digit(*at); at++)
+            allele = PGR_MIN(10 * allele + (uint32_t)(*at - '0'), (uint32_t)LARGEST_ALLELE);
+        for (; place && alleles[place - 1] > allele; place--) alleles[place] = alleles[place - 1];
+        alleles[place] = allele;
+    } while (is_separator(*at++));
+    if (!ends_call(at[-1])) return vcf_fault(parser, PGR_VCF_CALL, sample, 0);
+    if (n_known < ploidy) {
+        *state = n_known ? VCF_HALF_CALL : VCF_MISSING;
+        return PGR_OK;
+    }
+    int status = pgr_lists_index(&parser->out->genotypes, alleles, ploidy, state);
+    if (status) return status;
+    *state += VCF_FIRST_GENOTYPE;
+    return cover_states(parser);
+}
+
+/* The lowest set bit marks the first byte that is a colon, or a control character such as tab. */
+PGR_INLINE uint64_t call_ends(uint64_t word)
+{
+    const uint64_t ones = 0x0101010101010101u, colons = word ^ ones * ':';
+    return (((colons - ones) & ~colons) | ((word - ones * 14) & ~word)) & ones * 0x80;
+}
+
+/* Overwrite what follows the end of the call. The result is never zero. */
+PGR_INLINE uint64_t up_to_end(uint64_t word, uint64_t ends) { return word | ~(ends ^ (ends - 1)); }
+
+PGR_INLINE size_t home_slot(uint64_t first, uint64_t second)
+{
+    return (size_t)((first + 3 * second) * 0x9e3779b97f4a7c15u >> (64 - VCF_SPELLING_BITS));
+}
+
+static int look_further(vcf_parser *parser, int64_t sample, vcf_spelling wanted, uint32_t *state)
+{
+    if (2 * parser->n_spellings == N_SPELLINGS) {
+        memset(parser->spellings, 0, N_SPELLINGS * sizeof wanted);
+        parser->n_spellings = 0;
+    }
+    for (size_t slot = home_slot(wanted.words[0], wanted.words[1]);; slot++) {
+        vcf_spelling *known = &parser->spellings[slot % N_SPELLINGS];
+        if (!known->words[0]) {
+            int status = parse_call(parser, sample, &wanted.state);
+            if (status) return status;
+            *known = wanted;
+            parser->n_spellings++;
+        }
+        if (known->words[0] == wanted.words[0] && known->words[1] == wanted.words[1]) {
+            *state = known->state;
+            return PGR_OK;
+        }
+    }
+}
+
+/* Fill `states`, and list the distinct ones in `shown`. */
+static int read_states(vcf_parser *parser, uint32_t *n_shown)
+{
+    const char *const *const cells = parser->cells;
+    const vcf_spelling *const spellings = parser->spellings;
+    const int64_t n_samples = parser->options->n_samples;
+    uint32_t *const states = parser->states, *is_shown = parser->code_of_state.data;
+    int64_t n_half_calls = 0;
+    for (int64_t sample = 0; sample < n_samples; sample++) {
+        uint64_t first = pgr_load_word(cells[sample]), second = 0, ends = call_ends(first);
+        if (ends) {
+            first = up_to_end(first, ends);
+        } else {
+            second = pgr_load_word(cells[sample] + 8);
+            ends = call_ends(second);
+            second = up_to_end(second, ends);
+        }
+        const vcf_spelling *known = &spellings[home_slot(first, second)];
+        uint32_t state = known->state;
+        if (known->words[0] != first || known->words[1] != second) {
+            int status = ends ? look_further(parser, sample, (vcf_spelling){{first, second}, 0},
+                                             &states[sample])
+                              : parse_call(parser, sample, &states[sample]);
+            if (status) return status;
+            state = states[sample];
+            is_shown = parser->code_of_state.data;
+        }
+        states[sample] = state;
+        n_half_calls += state == VCF_HALF_CALL;
+        if (!is_shown[state]) {
+            is_shown[state] = 1;
+            parser->shown[(*n_shown)++] = state;
+        }
+    }
+    parser->out->n_half_calls += n_half_calls;
+    return PGR_OK;
+}
+
+static int compare_genotypes(const void *left, const void *right)
+{
+    const vcf_genotype *a = left, *b = right;
+    for (uint32_t k = 0; k < PGR_MIN(a->ploidy, b->ploidy); k++)
+        if (a->alleles[k] != b->alleles[k]) return a->alleles[k] < b->alleles[k] ? -1 : 1;
+    return (a->ploidy > b->ploidy) - (a->ploidy < b->ploidy);
+}
+
+static uint32_t last_allele(vcf_genotype genotype) { return genotype.alleles[genotype.ploidy - 1]; }
+
+static vcf_genotype genotype_of(const vcf_parser *parser, uint32_t state)
+{
+    const uint32_t *values = parser->out->genotypes.values.data;
+    const uint32_t *starts = parser->out->genotypes.starts.data;
+    const uint32_t index = state - VCF_FIRST_GENOTYPE;
+    return (vcf_genotype){values + starts[index], starts[index + 1] - starts[index], state};
+}
+
+static int first_unlisted_allele(vcf_parser *parser, int64_t largest, int64_t n_alt_alleles)
+{
+    for (int64_t sample = 0;; sample++) {
+        uint32_t state = parser->states[sample];
+        if (state >= VCF_FIRST_GENOTYPE && last_allele(genotype_of(parser, state)) > largest)
+            return vcf_fault(parser, PGR_VCF_ALLELE, sample, n_alt_alleles);
+    }
+}
+
+int pgr_vcf_add_dosage_coding(vcf_parser *parser, int ploidy)
+{
+    pgr_vcf_markers *out = parser->out;
+    uint32_t index = parser->dosage_codings[ploidy] - 1;
+    if (!parser->dosage_codings[ploidy]) {
+        uint32_t alleles[PGR_VCF_MAX_PLOIDY] = {0}, coding[PGR_VCF_MAX_PLOIDY + 1];
+        int status = PGR_OK;
+        for (int dosage = 0; dosage <= ploidy && !status; dosage++) {
+            if (dosage) alleles[ploidy - dosage] = 1;
+            status = pgr_lists_index(&out->genotypes, alleles, (uint32_t)ploidy, &coding[dosage]);
+        }
+        if (!status) status = pgr_lists_index(&out->codings, coding, (uint32_t)ploidy + 1, &index);
+        if (status) return status;
+        parser->dosage_codings[ploidy] = index + 1;
+    }
+    return pgr_buffer_append(&out->coding_ids, &index, sizeof index);
+}
+
+static int code_by_dosage(vcf_parser *parser, uint32_t n_genotypes, uint32_t ploidy)
+{
+    uint32_t *code_of_state = parser->code_of_state.data;
+    for (uint32_t k = 0; k < n_genotypes; k++)
+        for (uint32_t copy = 0; copy < ploidy; copy++) /* read_states left a 1 */
+            code_of_state[parser->sorted[k].state] += parser->sorted[k].alleles[copy];
+    parser->likely_ploidy = (int)ploidy;
+    return pgr_vcf_add_dosage_coding(parser, (int)ploidy);
+}
+
+static int code_by_rank(vcf_parser *parser, uint32_t n_genotypes)
+{
+    uint32_t *code_of_state = parser->code_of_state.data, *coding = parser->shown, index;
+    if (n_genotypes > PGR_VCF_MAX_GENOTYPES) return vcf_fault(parser, PGR_VCF_GENOTYPES, 0, 0);
+    qsort(parser->sorted, n_genotypes, sizeof *parser->sorted, compare_genotypes);
+    for (uint32_t k = 0; k < n_genotypes; k++) {
+        code_of_state[parser->sorted[k].state] = k + 1;
+        coding[k] = parser->sorted[k].state - VCF_FIRST_GENOTYPE;
+    }
+    int status = pgr_lists_index(&parser->out->codings, coding, n_genotypes, &index);
+    return status ? status : pgr_buffer_append(&parser->out->coding_ids, &index, sizeof index);
+}
+
+static void write_code_bytes(vcf_parser *parser, int n_planes)
+{
+    const uint32_t *code_of_state = parser->code_of_state.data, *states = parser->states;
+    const int64_t n_samples = parser->options->n_samples;
+    for (int shift = 0; shift < n_planes; shift += 8) {
+        uint8_t *bytes = parser->code_bytes[shift / 8];
+        for (int64_t sample = 0; sample < n_samples; sample++)
+            bytes[sample] = (uint8_t)(code_of_state[states[sample]] >> shift);
+    }
+}
+
+int pgr_vcf_code_calls(vcf_parser *parser, int64_t n_alt_alleles, int *n_planes)
+{
+    uint32_t n_shown = 0, n_genotypes = 0, largest = 0, ploidy = 2;
+    int status = cover_states(parser);
+    if (!status) status = read_states(parser, &n_shown);
+    if (status) return status;
+
+    bool has_one_ploidy = true;
+    for (uint32_t k = 0; k < n_shown; k++) {
+        if (parser->shown[k] < VCF_FIRST_GENOTYPE) continue;
+        vcf_genotype genotype = genotype_of(parser, parser->shown[k]);
+        has_one_ploidy &= !n_genotypes || genotype.ploidy == ploidy;
+        ploidy = genotype.ploidy;
+        largest = PGR_MAX(largest, last_allele(genotype));
+        parser->sorted[n_genotypes++] = genotype;
+    }
+    /* The specification's own conformance files call allele 1 where ALT is ".". */
+    const int64_t allowed = PGR_MAX(n_alt_alleles, 1);
+    if (largest > allowed) return first_unlisted_allele(parser, allowed, n_alt_alleles);
+
+    const bool by_dosage = has_one_ploidy && largest <= 1;
+    status = by_dosage ? code_by_dosage(parser, n_genotypes, ploidy)
+                       : code_by_rank(parser, n_genotypes);
+    if (status) return status;
+    *n_planes = 0;
+    for (uint32_t top = by_dosage ? ploidy + 1 : n_genotypes; top; top >>= 1) ++*n_planes;
+
+    uint32_t *code_of_state = parser->code_of_state.data;
+    code_of_state[VCF_MISSING] = code_of_state[VCF_HALF_CALL] = 0;
+    write_code_bytes(parser, *n_planes);
+    for (uint32_t k = 0; k < n_genotypes; k++) code_of_state[parser->sorted[k].state] = 0;
+    return PGR_OK;
+}
