@@ -1,0 +1,115 @@
+/* The state of a grove: the trees of one number, one for each row of labels, grown together.
+ *
+ * Slots. Each bootstrap draw gets a bit of its own, a slot, so a sample drawn twice has two and a
+ * weighted class count is one popcount.
+ *
+ * Levels. All nodes at one depth try the same drawn markers. A sample meets one node per depth, so
+ * its vote, and whether two samples share a leaf, are distributed exactly as if every node drew its
+ * own. Drawing and gathering then cost once per depth, for all nodes and all rows, and nodes that
+ * hold no wanted sample need not be grown.
+ *
+ * Lanes. A table of sets is stored [word][set], so a vector holds one word of several sets. */
+#ifndef PGR_FOREST_GROVE_H
+#define PGR_FOREST_GROVE_H
+
+#include "forest.h"
+#include "simd/platform.h"
+
+enum {
+    MAX_LANES = 16,
+    FEW_WORDS = 4,     /* sets up to this size have code compiled for their exact size */
+    FEW_CLASSES = 32,  /* as many as a word has bits */
+    SORTED_AHEAD = 16, /* nodes sorted by class before any of them is searched */
+    SEEN_BITS = 12,    /* log2 of the hash table that finds repeated candidates */
+    RUN = 4            /* short lists are written at this fixed length, which saves a branch */
+};
+
+#define NO_SPLIT UINT32_MAX
+
+/* Call `function(g, words)`, with `words` a constant where it is small. */
+#define WITH_KNOWN_SIZE(function, g)                                                               \
+    ((g)->words == 1   ? function(g, 1)                                                            \
+     : (g)->words == 2 ? function(g, 2)                                                            \
+     : (g)->words == 3 ? function(g, 3)                                                            \
+     : (g)->words == 4 ? function(g, 4)                                                            \
+                       : function(g, PGR_MAX((g)->words, FEW_WORDS + 1)))
+
+typedef struct {
+    uint32_t *sets; /* [words][stride] */
+    size_t count, stride;
+} set_table;
+
+/* A node of few words and few classes, sorted by class. */
+typedef struct {
+    uint32_t slots[FEW_WORDS][FEW_CLASSES];
+    uint32_t high_size[FEW_CLASSES]; /* slot counts, shifted up 16 bits */
+    uint32_t present;                /* a bit per class that has slots */
+} small_node;
+
+/* A node is a run of words: its row, the chosen candidate, its slots, then its samples. */
+enum { NODE_ROW, NODE_SPLIT, NODE_SLOTS };
+
+typedef struct {
+    uint32_t *nodes;
+    size_t count, capacity;
+} node_list;
+
+typedef struct {
+    const pgr_forest_columns *columns;
+    const pgr_forest_plan *plan;
+    size_t words; /* per set, of samples or of slots */
+    uint64_t random;
+
+    uint32_t *slot_sample; /* [n_training] */
+    uint32_t *in_bag;      /* samples */
+    uint32_t *wanted_anywhere; /* samples wanted by any row */
+    uint32_t *live;        /* slots held by any open node */
+
+    /* A set per row and class. */
+    set_table class_samples, class_slots, voted;
+
+    /* A set per candidate, that is, per column of the level's markers. */
+    set_table candidate_samples, candidate_slots;
+    uint32_t *candidate_column;
+    uint32_t tie_breaker;
+
+    node_list fresh, open; /* just made; and found to need a split */
+    uint32_t *leaves; /* this tree's entry for sample 0, or NULL */
+    uint32_t n_leaves;
+
+    /* Scratch. */
+    uint32_t *layout, *weights, *drawn, *is_drawn, *tied_classes, *held_words, *held_slots, *seen;
+    uint32_t *term_masks, *term_words, *class_ends;
+    float *class_sizes;
+} grove;
+
+/* Room for whole groups of four vectors, and for one vector past the last set. */
+PGR_INLINE size_t stride_for(size_t count)
+{
+    return PGR_CEIL_DIV(count, 4 * MAX_LANES) * (4 * MAX_LANES) + MAX_LANES;
+}
+
+PGR_INLINE size_t node_size(size_t words) { return NODE_SLOTS + 2 * words; }
+
+PGR_INLINE bool has_bit(const uint32_t *set, size_t i) { return set[i / 32] >> (i % 32) & 1; }
+
+PGR_INLINE void set_bit(uint32_t *set, size_t i) { set[i / 32] |= (uint32_t)1 << (i % 32); }
+
+/* The index, among the class sets, of the class that `row` gives to `slot`. */
+PGR_INLINE size_t class_set(const grove *g, size_t row, size_t slot)
+{
+    const int32_t *labels = g->plan->labels + row * g->columns->n_samples;
+    return row * g->plan->n_classes + (size_t)labels[g->slot_sample[slot]];
+}
+
+/* forest_draw.c */
+void pgr_forest_draw_bootstrap(grove *g, size_t tree);
+void pgr_forest_draw_candidates(grove *g);
+void pgr_forest_drop_repeats(grove *g);
+
+/* forest_nodes.c */
+void pgr_forest_plant(grove *g);
+void pgr_forest_settle(grove *g);
+void pgr_forest_split(grove *g);
+
+#endif

@@ -1,0 +1,1 @@
+"""Classifiers that prepare once from genotypes and then score many labellings."""
