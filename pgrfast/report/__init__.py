@@ -1,0 +1,1 @@
+"""Result folders, pages and figures. They show results and compute none."""

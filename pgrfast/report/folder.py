@@ -1,0 +1,91 @@
+"""A result folder and its record, run.json."""
+
+import hashlib
+import json
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from pgrfast import __version__
+from pgrfast.output import RUN_RECORD, PathLike, atomic_folder
+from pgrfast.report.tables import Columns, write_csv
+
+
+@dataclass(frozen=True)
+class Run:
+    """What it takes to repeat a run, and what it left out."""
+
+    command: str
+    options: Mapping[str, Any] = field(default_factory=dict)
+    seed: int | None = None
+    inputs: Sequence[PathLike] = ()
+    dropped: Mapping[str, int] = field(default_factory=dict)
+    notes: Sequence[str] = ()
+    results: Mapping[str, Any] = field(default_factory=dict)
+
+    @property
+    def files(self) -> list[Path]:
+        """Each input once."""
+        return list(dict.fromkeys(map(Path, self.inputs)))
+
+
+def save_folder(
+    path: PathLike, run: Run, files: Mapping[str, Columns | str | bytes], force: bool = False
+) -> None:
+    """Write named tables, texts and bytes, and run.json. They appear all together or not at all.
+
+    Earlier results are replaced only with `force`, and an input never.
+    """
+    with atomic_folder(path, force, run.inputs) as folder:
+        for name, content in {**files, RUN_RECORD: _record(run)}.items():
+            target = folder / name
+            target.parent.mkdir(parents=True, exist_ok=True)
+            if isinstance(content, str):
+                target.write_bytes(content.encode(errors="backslashreplace"))
+            elif isinstance(content, bytes):
+                target.write_bytes(content)
+            else:
+                write_csv(target, content)
+
+
+def checksum(path: Path) -> str:
+    """A file's SHA-256, as `sha256sum` prints it."""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _record(run: Run) -> str:
+    record = {
+        "version": __version__,
+        "command": run.command,
+        "options": run.options,
+        "seed": run.seed,
+        "inputs": [_describe_input(path) for path in run.files],
+        "dropped": run.dropped,
+        "notes": run.notes,
+        "results": run.results,
+    }
+    return json.dumps(_plain(record), indent=2, ensure_ascii=False) + "\n"
+
+
+def _describe_input(path: Path) -> dict[str, object]:
+    if not path.is_file():  # a pipe, or removed since it was read
+        return {"path": path, "bytes": None, "sha256": None}
+    return {"path": path, "bytes": path.stat().st_size, "sha256": checksum(path)}
+
+
+def _plain(value: object) -> object:
+    """Keep to strict JSON, which has no NaN."""
+    if isinstance(value, np.ndarray | np.generic):
+        value = value.tolist()
+    if isinstance(value, Mapping):
+        return {str(key): _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None
+    return value if value is None or isinstance(value, int) else str(value)

@@ -1,0 +1,62 @@
+"""Result tables as CSV files that are safe to open in a spreadsheet."""
+
+import csv
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any, Protocol
+
+import numpy as np
+
+# Where a formula could begin: at the start of a cell, or after what another locale splits cells
+# at. A signed number and a lone sign are no formulas.
+_FORMULA = re.compile(
+    r"""(?:^|(?<=[;\t\r\n]))(?=[\s"]*(?:[=@]|[+-](?![\d.,]*(?:[eE][+-]?\d+)?%?\s*(?:;|\Z))))"""
+)
+_SIGNS = re.compile(r"[=@+-]")
+
+
+class Columns(Protocol):
+    """A DataFrame, or a dict of heading to column."""
+
+    def items(self) -> Iterable[tuple[Any, Any]]: ...
+
+
+def values_of(column: Any) -> list[Any]:
+    """A list, array or Series as plain Python values, with None for every kind of missing."""
+    if hasattr(column, "isna"):
+        gaps = column.isna().tolist()
+        return [None if gap else value for value, gap in zip(column.tolist(), gaps, strict=True)]
+    values = column.tolist() if isinstance(column, np.ndarray) else column
+    plain = (value.item() if isinstance(value, np.generic) else value for value in values)
+    return [None if isinstance(value, float) and value != value else value for value in plain]
+
+
+def write_csv(path: Path, table: Columns) -> None:
+    """Write UTF-8 CSV, with missing values empty and an apostrophe before any would-be formula."""
+    headings, columns = [], []
+    for heading, column in table.items():
+        headings.append(as_text(str(heading)))
+        digits = ".7g" if getattr(column, "dtype", None) == np.float32 else ".12g"
+        columns.append([_cell(value, digits) for value in values_of(column)])
+    with path.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
+        writer = csv.writer(file, lineterminator="\n")
+        writer.writerow(headings)
+        writer.writerows(zip(*columns, strict=True))
+
+
+def as_text(text: str) -> str:
+    """Keep a spreadsheet from running text as a formula. Ordinary IDs and numbers are untouched.
+
+    >>> [as_text(text) for text in ("=1+1", "-A1", "33-16", "-0.5", "+")]
+    ["'=1+1", "'-A1", '33-16', '-0.5', '+']
+    """
+    return _FORMULA.sub("'", text) if _SIGNS.search(text) else text
+
+
+def _cell(value: object, digits: str) -> object:
+    if isinstance(value, float):
+        return float(format(value, digits))  # hides rounding noise, and keeps 1.0 a float
+    if value is None or isinstance(value, int):
+        return value
+    return as_text(str(value).replace("\r\n", "\n").replace("\r", "\n"))
