@@ -180,7 +180,7 @@ class Genotypes:
         kept = range(len(self)) if rows is None else rows.tolist()
         return type(self)(
             [self.samples[row] for row in kept],
-            _InMemory(calls, self.sites if columns is None else self.sites[columns]),
+            _InMemory(calls, self.sites if columns is None else self.sites.named()[columns]),
             self.provenance,
             self.groups and [self.groups[row] for row in kept],
         )
@@ -218,6 +218,8 @@ def _as_matrix(dosage: ArrayLike) -> NDArray[Any]:
         if isinstance(dosage, np.ma.MaskedArray):
             dosage = np.ma.filled(dosage.astype(np.float32), np.nan)
         values = np.asarray(dosage)
+        if values.dtype == object and hasattr(dosage, "to_numpy"):  # pandas' nullable columns
+            values = dosage.to_numpy(np.float64, na_value=np.nan)
         if values.dtype.kind not in "biuf":
             values = values.astype(np.float64)
     except (TypeError, ValueError) as error:

@@ -70,12 +70,23 @@ class Sites:
 
     @cached_property
     def ids(self) -> tuple[str, ...]:
-        """Each marker's ID; without one, `chromosome:position`, or else its number from 1."""
-        rows = enumerate(zip(self.names, self.chromosomes, self._column(1), strict=True), 1)
+        """Each marker's ID; without one, `chromosome:position`, or else its index."""
+        rows = enumerate(zip(self.names, self.chromosomes, self._column(1), strict=True))
         return tuple(
             name if name != UNKNOWN else f"{chromosome}:{at}" if at != UNKNOWN else str(number)
             for number, (name, chromosome, at) in rows
         )
+
+    @property
+    def has_anonymous(self) -> bool:
+        """Whether some marker has no chromosome, position or ID, and is known by index alone."""
+        return self.text.startswith(b".\t.\t.\t") or b"\n.\t.\t.\t" in self.text
+
+    def named(self) -> "Sites":
+        """The sites with `ids` written in, so that anonymous markers keep theirs when selected."""
+        if not self.has_anonymous:
+            return self
+        return self.from_columns(self.ids, self.chromosomes, self._column(1), self.alleles)
 
     @property
     def names(self) -> list[str]:

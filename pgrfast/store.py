@@ -12,7 +12,7 @@ from typing import Any
 
 import h5py
 import numpy as np
-from deflate import crc32
+from isal.isal_zlib import crc32
 from numpy.typing import NDArray
 
 from pgrfast.blocks import Provenance, Source, check_unique

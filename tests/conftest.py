@@ -24,6 +24,11 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+def pytest_itemcollected(item):
+    if "outside" in getattr(item, "fixturenames", ()):
+        item.add_marker("outside")
+
+
 @pytest.fixture(params=simd_paths())
 def simd(request, monkeypatch):
     """Run the test once on each kernel path that this CPU has."""

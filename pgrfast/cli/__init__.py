@@ -6,6 +6,7 @@ A command's module defines `command`, and imports the library only inside it, so
 
 import importlib
 import importlib.util
+import os
 import signal
 import sys
 from types import FrameType
@@ -63,6 +64,8 @@ def cli() -> None:
 def main() -> None:
     # As an exception, a batch system's SIGTERM clears away unfinished output as Ctrl-C does.
     signal.signal(signal.SIGTERM, _exit_on_signal)
+    # By default BLAS's idle threads spin for 0.1 s after start-up and each use, on our cores.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "16")
     cli(prog_name="pgrfast")
 
 
