@@ -2,8 +2,9 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -24,12 +25,14 @@ class Tree:
 
     The first len(names) nodes are the leaves, in the order of the matrix. Every node comes before
     its parent. The last is the root, whose parent is -1 and whose place has no meaning.
-    `lengths` are those of the branches to the parents, and may be negative.
+    `lengths` are those of the branches to the parents, and may be negative. `left_out` names any
+    samples dropped for undefined distances.
     """
 
     names: tuple[str, ...]
     parents: NDArray[np.int32]
     lengths: NDArray[np.float64]
+    left_out: tuple[str, ...] = ()
 
     def __repr__(self) -> str:
         return f"<Tree of {len(self.names):,} samples>"
@@ -89,13 +92,18 @@ class Tree:
 
 
 def neighbor_joining(
-    d: ArrayLike, names: Iterable[object] | None = None, threads: int | None = None
+    d: ArrayLike,
+    names: Iterable[object] | None = None,
+    threads: int | None = None,
+    *,
+    drop_undefined: bool = False,
 ) -> Tree:
     """The neighbour-joining tree (Saitou and Nei, 1987) of a square distance matrix.
 
     Every join is the textbook's choice, on any symmetric matrix, metric or not, with distances
     held to 10 or more decimal digits of the largest. Ties are settled by the distances and then by
     `names` (default "0", "1", ...), never by the order of named samples, the threads or the CPU.
+    NaN is an error that names the samples at fault; `drop_undefined` leaves those out instead.
 
     `d` is left unchanged. Time is typically quadratic and at worst cubic; memory is 4 bytes per
     cell of `d`. Threads share the checking and copying; the joins are one sequence.
@@ -108,6 +116,9 @@ def neighbor_joining(
     n = len(distances)
     leaves = _leaf_names(range(n) if names is None else names, n)
     require_memory(n, distances.itemsize)
+    if drop_undefined and not (keep := joinable(distances)).all():
+        tree = neighbor_joining(distances[np.ix_(keep, keep)], compress(leaves, keep), threads)
+        return replace(tree, left_out=tuple(compress(leaves, ~keep)))
     joining = Joining(distances, _ranks(leaves))
     strips = ranges(n, max(32, _SETUP_CELLS // n))
     threads = min(resolve_threads(threads), len(strips))
@@ -195,7 +206,8 @@ def _fault(distances: NDArray[np.floating], names: Sequence[str], row: int) -> s
         culprits = some_of(names[i] for i in np.flatnonzero(~joinable(distances)))
         return (
             f"The distance {cell(row, column)}: undefined, as when two samples share no called "
-            f"marker. A tree needs every distance. Leave out {culprits}."
+            f"marker. A tree needs every distance. Leave out {culprits}, as --drop-undefined "
+            "(drop_undefined=True in Python) does."
         )
     gaps = np.abs(distances[row] - distances[:, row])
     column = int(gaps.argmax())

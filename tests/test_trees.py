@@ -143,7 +143,7 @@ def test_layout(rng):
 @pytest.mark.parametrize(
     ("cells", "value", "message"),
     [
-        (np.s_[[2, 9, 40, 40], [40, 40, 2, 9]], np.nan, "undefined.*Leave out 's40'\\."),
+        (np.s_[[2, 9, 40, 40], [40, 40, 2, 9]], np.nan, "undefined.*Leave out 's40', as"),
         (np.s_[3, 69], np.nan, "from 's3' to 's69' is nan"),
         (np.s_[5, 6], np.inf, "from 's5' to 's6' is inf"),
         (np.s_[1, 68], 5, "not symmetric.*'s1' to 's68' is 5"),

@@ -1,0 +1,132 @@
+"""Distance matrices as files. The suffix chooses the form to write; content tells it on reading.
+
+npy        the numbers alone
+h5         datasets `distances`, `samples` (the rows' names) and `columns`
+tsv, csv   a header of column names, and a name before each row
+phy        relaxed PHYLIP, square
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from pgrfast import memory, output
+from pgrfast.errors import InputError, file_error
+from pgrfast.io import matrix_text, npy, stored
+from pgrfast.io.streams import read_head
+
+_HDF5_FORMAT = "pgrfast distances"
+_FORM_OF_SUFFIX = {
+    ".npy": "npy",
+    ".h5": "h5",
+    ".hdf5": "h5",
+    ".tsv": "tsv",
+    ".csv": "csv",
+    ".phy": "phy",
+    ".phylip": "phy",
+}
+
+
+class Matrix(NamedTuple):
+    """A square matrix from a file, with the names of its samples if the file has them."""
+
+    distances: NDArray[np.floating]
+    names: list[str] | None
+
+
+def form_to_write(path: output.PathLike) -> str:
+    """The form that a file's suffix asks for. Call it before the long work, to fail early."""
+    if (form := _FORM_OF_SUFFIX.get(Path(path).suffix.lower())) is None:
+        raise file_error(path, "end the name with .npy, .h5, .tsv, .csv or .phy to choose a form.")
+    return form
+
+
+def write_matrix(
+    path: output.PathLike,
+    distances: NDArray[np.floating],
+    row_names: Sequence[str],
+    column_names: Sequence[str] | None = None,
+    *,
+    force: bool = False,
+    inputs: Iterable[output.PathLike] = (),
+) -> None:
+    """Write a matrix, whole or not at all. Every form keeps every bit of the numbers."""
+    form = form_to_write(path)
+    columns = row_names if column_names is None else column_names
+    if form == "phy" and list(columns) != list(row_names):
+        raise file_error(path, "PHYLIP holds only all against all. Use .tsv, .h5 or .npy.")
+    with output.atomic_file(path, force, inputs) as partial:
+        if form == "h5":
+            with hdf5_matrix(partial, row_names, columns, distances.dtype) as dataset:
+                dataset[...] = distances
+            return
+        with partial.open("wb") as file:
+            if form == "npy":
+                np.save(file, distances)
+            elif form == "phy":
+                matrix_text.write_phylip(file, distances, row_names)
+            else:
+                separator = "\t" if form == "tsv" else ","
+                matrix_text.write_table(file, distances, row_names, columns, separator)
+
+
+@contextmanager
+def hdf5_matrix(
+    path: Path, row_names: Sequence[str], column_names: Sequence[str], dtype: DTypeLike
+) -> Iterator[Any]:
+    """Start the h5 form and give its `distances` dataset, to be filled in any order."""
+    from pgrfast.store import create_hdf5
+
+    with create_hdf5(path) as file:
+        file.attrs["format"] = _HDF5_FORMAT
+        file["samples"] = np.array(row_names, object)
+        file["columns"] = np.array(column_names, object)
+        yield file.create_dataset("distances", (len(row_names), len(column_names)), dtype)
+
+
+def read_matrix(path: output.PathLike) -> Matrix | None:
+    """Read a square matrix of distances, or return None if the file holds something else."""
+    file = Path(path)
+    head = read_head(file, 8)
+    if npy.recognizes(file, head):
+        return _read_npy(file)
+    if stored.recognizes(file, head):
+        return _read_hdf5(file)
+    found = matrix_text.read(file, _allocator(file))
+    return Matrix(*found) if found else None
+
+
+def _allocator(path: Path) -> Callable[..., NDArray[np.floating]]:
+    def allocate(n: int, dtype: DTypeLike = np.float64) -> NDArray[np.floating]:
+        memory.require(n * n * np.dtype(dtype).itemsize, f"The {n:,} x {n:,} matrix in {path}")
+        return np.empty((n, n), dtype)
+
+    return allocate
+
+
+def _read_npy(path: Path) -> Matrix | None:
+    """Dosage comes as .npy too. Distances are square, with nothing on the diagonal."""
+    try:
+        values = np.load(path, mmap_mode="r", allow_pickle=False)
+    except (ValueError, EOFError) as error:
+        raise file_error(path, f"not a whole, uncompressed NumPy array. {error}") from error
+    square = values.ndim == 2 and len(values) == values.shape[1] and values.dtype.kind in "fiu"
+    return Matrix(values, None) if square and not (values.diagonal() >= 1).any() else None
+
+
+def _read_hdf5(path: Path) -> Matrix | None:
+    from pgrfast.store import open_hdf5
+
+    with open_hdf5(path) as file:
+        if file.attrs.get("format") != _HDF5_FORMAT:
+            return None
+        names, dataset = file["samples"].asstr("utf-8")[:].tolist(), file["distances"]
+        if names != file["columns"].asstr("utf-8")[:].tolist():
+            raise InputError(f"{path} compares two sets of samples. A tree needs all against all.")
+        distances = _allocator(path)(len(names), dataset.dtype)
+        dataset.read_direct(distances)
+        return Matrix(distances, names)
