@@ -174,3 +174,8 @@ def test_filling_is_the_median_of_the_non_major_dosage(n):
                 np.where(called, dosage, np.median(dosage[called]) if called.any() else 0)
             )
     np.testing.assert_array_equal(median_filled(from_alleles(*parts)).to_dosage().T / 2, expected)
+
+
+def test_filling_learns_from_the_donors_alone():
+    g = Genotypes.from_dosage([[0], [1], [2], [2], [2], [np.nan]])
+    assert median_filled(g, donors=np.arange(6) < 2).to_dosage()[-1, 0] / 2 == 0.5

@@ -3,7 +3,7 @@
 It pulls poorly called samples towards the largest species, so no default uses it.
 """
 
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,9 +15,10 @@ from pgrfast.genotypes import Genotypes
 from pgrfast.parallel import ordered_map, resolve_threads
 
 
-def median_filled(genotypes: Genotypes, threads: int | None = None) -> Genotypes:
+def median_filled(genotypes: Genotypes, donors: NDArray[np.bool_] | None = None, threads: int | None = None) -> Genotypes:
     """Return twice the dosage of the non-major alleles, with the median for each missing call.
 
+    Medians are those of the samples that `donors` masks, by default all.
     A median can be a half step, so every marker's ploidy is doubled to keep dosages whole.
 
     >>> g = Genotypes.from_dosage([[0, 0], [1, 0], [np.nan, 2]])
@@ -25,11 +26,11 @@ def median_filled(genotypes: Genotypes, threads: int | None = None) -> Genotypes
     [[0.0, 0.0], [1.0, 0.0], [0.5, 2.0]]
     """
     source = genotypes.to_source()
-    blocks = ordered_map(_fill_block, source.blocks, resolve_threads(threads))
+    blocks = ordered_map(partial(_fill_block, donors=donors), source.blocks, resolve_threads(threads))
     return Genotypes.from_source(Source(source.samples, blocks, source.provenance))
 
 
-def _fill_block(block: MarkerBlock) -> MarkerBlock:
+def _fill_block(block: MarkerBlock, donors: NDArray[np.bool_] | None) -> MarkerBlock:
     calls = block.calls
     codes = calls.to_codes()
     filled = np.empty_like(codes)
@@ -38,7 +39,8 @@ def _fill_block(block: MarkerBlock) -> MarkerBlock:
     for coding, markers in calls.by_coding():
         old = codes[markers]
         has_code = [old == code for code in range(len(coding.genotypes) + 1)]
-        counts = np.stack([np.count_nonzero(has, axis=1) for has in has_code[1:]], axis=1)
+        known = has_code[1:] if donors is None else [has & donors for has in has_code[1:]]
+        counts = np.stack([np.count_nonzero(has, axis=1) for has in known], axis=1)
         dosage = _non_major_dosage(coding, counts)
         median = _twice_the_median(dosage, counts)
 

@@ -155,7 +155,8 @@ def _as_they_finish(
 def _run_batch(
     work: Work[Any], parcel: "_Parcel", batch: Batch, cell: Cell, seeds: Seeds
 ) -> tuple[Batch, Results]:
-    with threadpool_limits(1, "openmp"):  # unlike BLAS, OpenMP has a limit per calling thread
+    # Unlike BLAS, OpenMP has a limit per calling thread.
+    with threadpool_limits(1, "openmp"), progress.verbose(False):
         return batch, work(parcel.content, cell, seeds)
 
 
