@@ -4,6 +4,8 @@
 
 #define GOLDEN_RATIO 0x9E3779B97F4A7C15u
 
+enum { COLUMNS_AHEAD = 16, WORDS_PER_LINE = 16 };
+
 /* The output function of SplitMix64 (Steele, Lea and Flood, 2014). */
 static uint64_t mix(uint64_t x)
 {
@@ -73,13 +75,28 @@ static size_t draw_columns(grove *g)
     return (size_t)(column - g->candidate_column);
 }
 
+/* Columns lie all over memory, so each is asked for well before it is copied. They go RUN at a
+ * time, which makes wide stores. */
 PGR_INLINE void gather_columns(grove *g, size_t words)
 {
     const set_table table = g->candidate_samples;
     const uint32_t *bits = g->columns->bits, *column = g->candidate_column;
-    for (size_t c = 0; c < table.count; c++)
-        for (size_t w = 0; w < words; w++)
-            table.sets[w * table.stride + c] = bits[column[c] * words + w];
+    const size_t last = table.count - 1;
+    for (size_t c = 0; c < table.count; c += RUN) {
+        const uint32_t *source[RUN];
+        for (size_t i = 0; i < RUN; i++) {
+            source[i] = bits + column[PGR_MIN(c + i, last)] * words;
+            if (words <= FEW_WORDS) continue;
+            const uint32_t *later = bits + column[PGR_MIN(c + i + COLUMNS_AHEAD, last)] * words;
+            for (size_t w = 0; w < words; w += WORDS_PER_LINE) pgr_prefetch(later + w);
+            pgr_prefetch(later + words - 1);
+        }
+        for (size_t w = 0; w < words; w++) {
+            uint32_t run[RUN];
+            for (size_t i = 0; i < RUN; i++) run[i] = source[i][w];
+            memcpy(table.sets + w * table.stride + c, run, sizeof run);
+        }
+    }
 }
 
 void pgr_forest_draw_candidates(grove *g)

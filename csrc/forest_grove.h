@@ -39,6 +39,12 @@ typedef struct {
     size_t count, stride;
 } set_table;
 
+/* In every set, copy the bit `from` of a word of samples to the bits `to` of a word of slots. */
+typedef struct {
+    const uint32_t *source;
+    uint32_t from, to;
+} bit_move;
+
 /* A node of few words and few classes, sorted by class. */
 typedef struct {
     uint32_t slots[FEW_WORDS][FEW_CLASSES];

@@ -15,7 +15,8 @@
 #undef bits_positive
 #undef bits_to_high
 #undef bits_from_high
-#undef bits_count
+#undef bits_count_parts
+#undef bits_sum_parts
 #undef bits_or_where
 #undef bits_where_greater
 #undef real_of
@@ -26,7 +27,10 @@
 #undef real_div
 #undef real_max
 
-/* bits_to_high, bits_from_high: shifts by 16 bits.
+#define bits_count(a) bits_sum_parts(bits_count_parts(a))
+
+/* bits_count_parts: a popcount, perhaps still byte by byte; add up to 31, then bits_sum_parts.
+ * bits_to_high, bits_from_high: shifts by 16 bits.
  * bits_positive(a): an integer with a bit for each lane above zero.
  * bits_or_where(a, b, source, test): a | b in lanes where source has the single bit `test`.
  * bits_where_greater(x, y, a, b): a in lanes where x > y, else b.
@@ -46,7 +50,8 @@
 #define bits_from_high(a) _mm512_srli_epi32(a, 16)
 #define bits_to_high(a) _mm512_slli_epi32(a, 16)
 #define bits_positive(a) ((uint32_t)_mm512_test_epi32_mask(a, a))
-#define bits_count _mm512_popcnt_epi32
+#define bits_count_parts _mm512_popcnt_epi32
+#define bits_sum_parts(a) (a)
 #define bits_or_where(a, b, source, test) \
     _mm512_mask_or_epi32(a, _mm512_test_epi32_mask(source, test), a, b)
 #define bits_where_greater(x, y, a, b) \
@@ -80,7 +85,9 @@ PGR_HELPER uint32_t PGR_ON(least_at_peak)(REAL scores, BITS numbers)
 #define bits_to_high(a) _mm256_slli_epi32(a, 16)
 #define bits_positive(a) \
     ((uint32_t)_mm256_movemask_ps(_mm256_castsi256_ps(_mm256_cmpgt_epi32(a, bits_all(0)))))
-#define bits_count count_by_nibbles
+#define bits_count_parts count_by_nibbles
+#define bits_sum_parts(a) \
+    _mm256_madd_epi16(_mm256_maddubs_epi16(a, _mm256_set1_epi8(1)), _mm256_set1_epi16(1))
 #define bits_or_where(a, b, source, test) \
     _mm256_or_si256(a, bits_and(b, _mm256_cmpeq_epi32(bits_and(source, test), test)))
 #define bits_where_greater(x, y, a, b) \
@@ -98,11 +105,8 @@ PGR_HELPER BITS count_by_nibbles(BITS a)
     const BITS table =
         _mm256_broadcastsi128_si256(_mm_setr_epi8(0, 1, 1, 2, 1, 2, 2, 3, 1, 2, 2, 3, 2, 3, 3, 4));
     const BITS nibble = _mm256_set1_epi8(15);
-    BITS bytes =
-        _mm256_add_epi8(_mm256_shuffle_epi8(table, bits_and(a, nibble)),
-                        _mm256_shuffle_epi8(table, bits_and(_mm256_srli_epi16(a, 4), nibble)));
-    return _mm256_madd_epi16(_mm256_maddubs_epi16(bytes, _mm256_set1_epi8(1)),
-                             _mm256_set1_epi16(1));
+    return bits_add(_mm256_shuffle_epi8(table, bits_and(a, nibble)),
+                    _mm256_shuffle_epi8(table, bits_and(_mm256_srli_epi16(a, 4), nibble)));
 }
 
 PGR_HELPER uint32_t PGR_ON(least_at_peak)(REAL scores, BITS numbers)
@@ -132,7 +136,8 @@ PGR_HELPER uint32_t PGR_ON(least_at_peak)(REAL scores, BITS numbers)
 #define bits_to_high(a) vshlq_n_u32(a, 16)
 #define bits_positive(a) \
     vaddvq_u32(bits_and(vtstq_u32(a, a), bits_load(((const uint32_t[]){1, 2, 4, 8}))))
-#define bits_count(a) vpaddlq_u16(vpaddlq_u8(vcntq_u8(vreinterpretq_u8_u32(a))))
+#define bits_count_parts(a) vreinterpretq_u32_u8(vcntq_u8(vreinterpretq_u8_u32(a)))
+#define bits_sum_parts(a) vpaddlq_u16(vpaddlq_u8(vreinterpretq_u8_u32(a)))
 #define bits_or_where(a, b, source, test) vbslq_u32(b, vtstq_u32(source, test), a)
 #define bits_where_greater(x, y, a, b) vbslq_u32(vcgtq_f32(x, y), a, b)
 #define real_of vcvtq_f32_u32
@@ -162,7 +167,8 @@ PGR_INLINE uint32_t PGR_ON(least_at_peak)(REAL scores, BITS numbers)
 #define bits_from_high(a) ((a) >> 16)
 #define bits_to_high(a) ((a) << 16)
 #define bits_positive(a) ((uint32_t)((a) != 0))
-#define bits_count(a) ((uint32_t)pgr_popcount(a))
+#define bits_count_parts(a) ((uint32_t)pgr_popcount(a))
+#define bits_sum_parts(a) (a)
 #define bits_or_where(a, b, source, test) ((a) | ((b) & (0u - (((source) & (test)) != 0))))
 #define bits_where_greater(x, y, a, b) ((x) > (y) ? (a) : (b))
 #define real_of(a) ((float)(int32_t)(a))

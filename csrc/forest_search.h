@@ -32,11 +32,12 @@ PGR_HELPER void PGR_ON(challenge)(leaders *best, REAL size, REAL size_in, REAL s
 PGR_HELPER BITS PGR_ON(count_in)(BITS count, const uint32_t *sets, size_t stride,
                                  const uint32_t *masks, size_t mask_stride, size_t words)
 {
+    BITS parts = bits_all(0);
     for (size_t w = 0; w < words; w++) {
         BITS hits = bits_and(bits_load(sets + w * stride), bits_all(masks[w * mask_stride]));
-        count = bits_add(count, bits_count(hits));
+        parts = bits_add(parts, bits_count_parts(hits));
     }
-    return count;
+    return bits_add(count, bits_sum_parts(parts));
 }
 
 PGR_HELPER void PGR_ON(sort_small)(const grove *g, const uint32_t *node, size_t words,
