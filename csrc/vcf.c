@@ -93,7 +93,7 @@ static int skip_header_line(vcf_parser *parser, const char *line, const char *en
     return is_same ? PGR_OK : vcf_fault(parser, PGR_VCF_HEADER, 0, 0);
 }
 
-/* Lines that have VCF_OVERREAD readable bytes after them, and start `offset` bytes into the text. */
+/* Lines with VCF_OVERREAD readable bytes after them, which start `offset` into the text. */
 static int read_lines(pgr_simd simd, vcf_parser *parser, const char *text, int64_t size,
                       int64_t offset)
 {

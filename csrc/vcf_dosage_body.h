@@ -51,7 +51,8 @@ PGR_HELPER vcf_group PGR_ON(read_group)(const char *calls, int ploidy, bool in_p
         PGR_UNROLL
         for (int copy = 0; copy < ploidy; copy++) {
             const vec allele = columns[2 * copy], next = columns[2 * copy + 1];
-            const vec digit = bytes_equal(vec_or(allele, ones), '1'), dot = bytes_equal(allele, '.');
+            const vec digit = bytes_equal(vec_or(allele, ones), '1');
+            const vec dot = bytes_equal(allele, '.');
             const vec ends = in_place ? all
                                       : vec_or(PGR_ON(either)(next, '\t', ':'),
                                                PGR_ON(either)(next, '\n', '\r'));
@@ -69,16 +70,18 @@ PGR_HELPER vcf_group PGR_ON(read_group)(const char *calls, int ploidy, bool in_p
         for (int bit = 0; bit < n_planes; bit++)
             group.planes[bit] |= bytes_bits(vec_shl(code, 7 - bit)) << first;
         group.understood |= bytes_bits(vec_or(well_formed, missing)) << first;
-        group.half_calls |= bytes_bits(vec_andnot(well_formed, vec_or(only_digits, missing))) << first;
+        const vec half_calls = vec_andnot(well_formed, vec_or(only_digits, missing));
+        group.half_calls |= bytes_bits(half_calls) << first;
         if (in_place)
             group.tab_follows |= bytes_bits(bytes_equal(columns[2 * ploidy - 1], '\t')) << first;
     }
     return group;
 }
 
-/* Write the planes of the calls at `text`, or with NULL of those in `cells`. Gives up, with
+/* Write the planes of the calls in place at `text`, or else of `cells`. Gives up, with
  * nothing changed, at a call of another kind. */
-PGR_HELPER bool PGR_ON(read_dosages)(vcf_parser *parser, const char *text, int ploidy, bool in_place)
+PGR_HELPER bool PGR_ON(read_dosages)(vcf_parser *parser, const char *text, int ploidy,
+                                     bool in_place)
 {
     const int n_planes = VCF_DOSAGE_PLANES(ploidy), width = 2 * ploidy;
     const int64_t n_samples = parser->options->n_samples, plane_bytes = parser->plane_bytes;
@@ -91,9 +94,11 @@ PGR_HELPER bool PGR_ON(read_dosages)(vcf_parser *parser, const char *text, int p
         char copies[64 * VCF_WIDEST_CALL];
         if (!in_place) {
             PGR_UNROLL
-            for (int k = 0; k < 64; k++) memcpy(copies + k * width, cells[first + k], (size_t)width);
+            for (int k = 0; k < 64; k++)
+                memcpy(copies + k * width, cells[first + k], (size_t)width);
         }
-        vcf_group group = PGR_ON(read_group)(in_place ? text + first * width : copies, ploidy, in_place);
+        const char *calls = in_place ? text + first * width : copies;
+        const vcf_group group = PGR_ON(read_group)(calls, ploidy, in_place);
         const bool is_last = n_samples - first <= 64;
         const uint64_t used = is_last ? ~0ull >> (-n_samples & 63) : ~0ull;
         if (used & ~group.understood) return false;

@@ -15,6 +15,7 @@ _MODULE_OF = {
     "audit": "curation.auditing",
     "classify": "studies.classification",
     "distance": "distances",
+    "import_genotypes": "io.reading",
     "nearest_neighbors": "neighbors",
     "neighbor_joining": "trees",
     "predict": "studies.prediction",

@@ -4,6 +4,7 @@ from collections import Counter
 
 import numpy as np
 
+from pgrfast.blocks import Provenance
 from pgrfast.coding import Coding
 from pgrfast.errors import some_of
 from pgrfast.genotypes import Genotypes
@@ -13,13 +14,17 @@ _PLOIDY_NAMES = {1: "haploid", 2: "diploid", 3: "triploid", 4: "tetraploid", 6: 
 
 def describe(genotypes: Genotypes) -> str:
     """One line: shape, format, coding, missing share and what was dropped."""
-    n_samples, n_markers = genotypes.shape
-    dropped = genotypes.provenance.dropped
+    n_called = int(genotypes.called_per_sample.sum())
+    return describe_counts(genotypes.shape, n_called, genotypes.provenance)
+
+
+def describe_counts(shape: tuple[int, int], n_called: int, provenance: Provenance) -> str:
+    """`describe`, for calls that have only streamed past."""
     return "; ".join(
         [
-            f"{n_samples:,} samples x {n_markers:,} markers ({_origin(genotypes)})",
-            f"{_missing_share(genotypes):.1%} missing",
-            *(f"{reason}: {count:,}" for reason, count in dropped.items() if count),
+            f"{shape[0]:,} samples x {shape[1]:,} markers ({_origin(provenance)})",
+            f"{_missing_share(shape, n_called):.1%} missing",
+            *(f"{reason}: {count:,}" for reason, count in provenance.dropped.items() if count),
         ]
     )
 
@@ -28,11 +33,11 @@ def summarize(genotypes: Genotypes) -> dict[str, str]:
     """The facts that `pgrfast info` prints. Reads, and so verifies, the whole of a store."""
     n_samples, n_markers = genotypes.shape
     facts = {
-        "format": _origin(genotypes),
+        "format": _origin(genotypes.provenance),
         "samples": f"{n_samples:,} ({some_of(genotypes.samples, 3)})",
         "markers": f"{n_markers:,} ({some_of(genotypes.sites[:3].ids)}{', ...' * (n_markers > 3)})",
         "kinds": ", ".join(f"{n:,} {kind}" for kind, n in _kinds(genotypes).most_common()),
-        "missing": f"{_missing_share(genotypes):.1%}",
+        "missing": f"{_missing_share(genotypes.shape, int(genotypes.called_per_sample.sum())):.1%}",
     }
     if n_samples and n_markers:
         worst = int(np.argmin(genotypes.called_per_sample))
@@ -45,13 +50,12 @@ def summarize(genotypes: Genotypes) -> dict[str, str]:
     return facts | {reason: f"{count:,}" for reason, count in dropped.items() if count}
 
 
-def _origin(genotypes: Genotypes) -> str:
-    return ", ".join(filter(None, [genotypes.provenance.format, genotypes.provenance.coding]))
+def _origin(provenance: Provenance) -> str:
+    return ", ".join(filter(None, [provenance.format, provenance.coding]))
 
 
-def _missing_share(genotypes: Genotypes) -> float:
-    n_calls = genotypes.shape[0] * genotypes.shape[1]
-    return 1 - int(genotypes.called_per_sample.sum()) / n_calls if n_calls else 0.0
+def _missing_share(shape: tuple[int, int], n_called: int) -> float:
+    return 1 - n_called / (shape[0] * shape[1]) if all(shape) else 0.0
 
 
 def _kinds(genotypes: Genotypes) -> Counter[str]:

@@ -136,8 +136,8 @@ FAULTS = [
     (record(["0/", "0/0", "0/0"]), "sample 's0' has the call '0/'"),
     (record(["0/0", "0/0", ""]), "sample 's2' has the call ''"),
     (record(["0/0", "0/\0", "\0"]), "sample 's1' has the call"),
-    (record(["0/0", "0/2", "0/0"]), "sample 's1' has the call '0/2', but ALT lists only 1 allele"),
-    (record(["0/0", "0/4294967296", "0/0"]), "sample 's1' .* ALT lists only 1 allele"),
+    (record(["0/0", "0/2", "0/0"]), "sample 's1' has the call '0/2', but ALT lists only 1"),
+    (record(["0/0", "0/4294967296", "0/0"]), "sample 's1' .* ALT lists only 1"),
     (record(["0/0", "0/0", "/".join("0" * 255)]), "sample 's2' .* limit of 254 alleles"),
     (COLUMNS + "\ts0\ts2\ts1", "a second #CHROM line names other samples"),
 ]

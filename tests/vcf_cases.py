@@ -38,7 +38,7 @@ def record(cells, keys="GT", alt="G", position=1, reference="A"):
 
 
 def random_vcf(seed, n_samples, n_lines, kinds=tuple(KINDS), formats=FORMATS):
-    """Runs of lines of one kind, with every way of being missing on some lines and none on others."""
+    """Runs of lines of one kind, some with calls missing in every way and some with none."""
     rng = random.Random(seed)
     lines = []
     while len(lines) < n_lines:

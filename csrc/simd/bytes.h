@@ -21,8 +21,9 @@ PGR_HELPER vec bytes_equal(vec a, char c)
 PGR_HELPER uint64_t bytes_bits(vec a) { return _mm512_movepi8_mask(a); }
 PGR_HELPER vec PGR_ON(alternate_bytes)(vec a, vec b, int first)
 {
-    const vec steps = _mm512_setr_epi64(0, EACH_BYTE(16), EACH_BYTE(32), EACH_BYTE(48),
-                                        EACH_BYTE(64), EACH_BYTE(80), EACH_BYTE(96), EACH_BYTE(112));
+    const vec steps = vec_shl(_mm512_setr_epi64(0, EACH_BYTE(1), EACH_BYTE(2), EACH_BYTE(3),
+                                                EACH_BYTE(4), EACH_BYTE(5), EACH_BYTE(6),
+                                                EACH_BYTE(7)), 4);
     const vec evens = vec_add(steps, vec_fill(0x0e0c0a0806040200));
     return _mm512_permutex2var_epi8(a, vec_add(evens, vec_fill(EACH_BYTE(first))), b);
 }

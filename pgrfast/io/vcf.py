@@ -175,7 +175,7 @@ def _explain(
         "header": "a second #CHROM line names other samples, so two VCFs were joined here. "
         "Give them to pgrfast as separate files.",
         "call": f"{call}, but a GT looks like 0/1, 1|1 or ./. and nothing else. {_EXPORT_AGAIN}",
-        "allele": f"{call}, but ALT lists only {found:,} allele{'s' * (found != 1)}. {_EXPORT_AGAIN}",
+        "allele": f"{call}, but ALT lists only {found:,}. {_EXPORT_AGAIN}",
         "ploidy": f"{call}, with more than the limit of {MAX_PLOIDY} alleles. Remove the site.",
         "genotypes": f"the site has more than the limit of {MAX_GENOTYPES:,} different genotypes. "
         "Remove it.",
