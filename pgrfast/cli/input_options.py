@@ -2,6 +2,8 @@
 
 import click
 
+from pgrfast.io.options import CODINGS
+
 INPUT_OPTIONS = [
     click.Option(["--format"], metavar="NAME", help="Genotype format.  [default: by content]"),
     click.Option(
@@ -9,7 +11,32 @@ INPUT_OPTIONS = [
         type=click.Choice(["rows", "columns"], case_sensitive=False),
         help="Where a plain table has its samples.",
     ),
-    click.Option(["--ploidy"], type=click.IntRange(min=1), metavar="N", help="Ploidy of dosages."),
+    click.Option(
+        ["--coding"],
+        type=click.Choice(CODINGS, case_sensitive=False),
+        help="What a table's numbers mean: 0/1/2, -1/0/1, 0/0.5/1, 0/2/1, 0/1 or allele names.",
+    ),
+    click.Option(
+        ["--ploidy"],
+        type=click.IntRange(min=1),
+        metavar="N",
+        help="The largest dosage, or the columns that a call's alleles take.",
+    ),
+    click.Option(
+        ["--missing-code", "missing_codes"],
+        multiple=True,
+        metavar="TEXT",
+        help="A cell that means no call, beside the usual ones. May be repeated.",
+    ),
+    click.Option(
+        ["--first-call-column"],
+        metavar="NAME|N",
+        help="Where the calls start in a plain table or a STRUCTURE file.",
+    ),
+    click.Option(["--genotype-sheet"], metavar="NAME", help="The worksheet with the genotypes."),
+    click.Option(
+        ["--rename-repeats"], is_flag=True, help="Number repeated sample IDs: a, a.2, a.3."
+    ),
     click.Option(
         ["--absent"],
         type=click.Choice(["missing", "reference"], case_sensitive=False),

@@ -4,6 +4,10 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Literal
 
+from pgrfast.errors import InputError
+
+CODINGS = ("dosage", "centered", "fractions", "dart", "bands", "alleles")
+
 
 @dataclass(frozen=True)
 class ReadOptions:
@@ -12,9 +16,23 @@ class ReadOptions:
     format: str | None = None
     known_samples: Collection[str] | None = None  # IDs that settle a table's orientation
     samples_in: Literal["rows", "columns"] | None = None
-    ploidy: int | None = None  # of dosages
+    ploidy: int | None = None  # of dosages, or the columns or rows that a call's alleles take
+    coding: str | None = None  # one of CODINGS: what the numbers in a table mean
+    missing_codes: Collection[str] = ()  # cells that mean no call, beside the usual ones
+    first_call_column: str | int | None = None  # a heading, or a number from 1
+    genotype_sheet: str | None = None
+    rename_repeats: bool = False  # number repeated sample IDs and do not refuse them
     absent: Literal["missing", "reference"] | None = None  # a site that one of several files lacks
     min_depth: int | None = None  # calls with fewer reads become missing
     count_reads: bool = False  # fill `Source.reads`
     threads: int = 1
     seed: int = 0  # for thinning
+
+    def __post_init__(self) -> None:
+        for name, choices in (("samples_in", ("rows", "columns")), ("coding", CODINGS)):
+            if (value := getattr(self, name)) is not None and value not in choices:
+                raise InputError(f"{name} must be one of {', '.join(choices)}, not {value!r}.")
+        if self.ploidy is not None and not 1 <= self.ploidy <= 254:
+            raise InputError(f"ploidy must be between 1 and 254, not {self.ploidy}.")
+        if isinstance(self.missing_codes, str | int):
+            object.__setattr__(self, "missing_codes", (self.missing_codes,))

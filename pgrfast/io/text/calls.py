@@ -1,0 +1,186 @@
+"""What the text of one cell means, under each way of writing a call."""
+
+import re
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, replace
+from functools import lru_cache
+
+Call = tuple[str, ...]
+"""The names of a call's alleles. It is missing if empty, and a half call if one name is GAP."""
+
+GAP = "."
+DELETION = "-"  # an allele only at a marker that lists it, otherwise a gap
+HETEROZYGOUS = ("H",)  # the marker's two alleles, whichever they are
+MAX_PLOIDY = 12
+
+NO_CALL = frozenset({
+    "", "NA", "N/A", "N.A.", "#N/A", "#NV", "<NA>", "NAN", "NULL", "NONE", "MISSING", "ND", "NC",
+    "NOCALL", "NO CALL", "NO_CALL", "FAIL", "FAILED", "UNCALLABLE", "BAD", "N", "NN", "N/N", "X",
+    "XX", "U", "?", "??", ".", "..", "./.", ".|.", "-", "--", "---", "-/-", "*", "-9", "-99",
+    "-999",
+})  # fmt: skip
+
+_IUPAC = {"R": "AG", "Y": "CT", "S": "CG", "W": "AT", "K": "GT", "M": "AC", "0": "+-"}
+_BETWEEN_ALLELES = re.compile(r"\s*[/|:;,_]\s*|\s+")
+_NUMBER = re.compile(r"[+-]?(\d{1,15}([.,]\d*)?|[.,]\d+)(E[+-]\d\d)?", re.ASCII)
+_ALLELE = re.compile(r"[ACGT]+|[-+DI]|INS|DEL")
+_GAPS = frozenset({"N", "X", "?", ".", "0", "NA", "-9", "-1", "*"})
+
+
+@dataclass(frozen=True)
+class Scheme:
+    """One way of writing calls.
+
+    `read` takes a tidied cell and gives its call, or None for a cell that has no meaning here.
+    `alleles`, if given, are placeholders that every marker has, in order.
+    """
+
+    name: str
+    read: Callable[[str], Call | None]
+    alleles: tuple[str, ...] = ()
+    dominant: bool = False
+    remedy: str = "Correct it, or if it stands for no call, name it with --missing-code."
+
+
+def tidy(cell: str) -> str:
+    """Drop quotes, stray spaces and letter case, none of which changes a call."""
+    return cell.strip().strip("\"'").strip().replace("\N{MINUS SIGN}", "-").upper()
+
+
+def number(cell: str) -> float | None:
+    """Give the value of `2`, `2.0` or `2,0`, or None if the cell is no number."""
+    return float(cell.replace(",", ".")) if _NUMBER.fullmatch(cell) else None
+
+
+def plain(cell: str) -> str:
+    """Spell a number in one way, so that 091 and 91.0 are both 91."""
+    value = number(cell)
+    return cell if value is None else f"{value + 0:.15g}"
+
+
+def split_alleles(cell: str) -> list[str]:
+    """Split `A/G`, `120|124` and the like."""
+    return _BETWEEN_ALLELES.split(cell)
+
+
+def listed(name: str, calls: Mapping[str, str], dominant: bool = False) -> Scheme:
+    """A scheme of a few fixed cells, each with its alleles as a string of 0 and 1."""
+
+    def read(cell: str) -> Call | None:
+        key = plain(cell)
+        if key in calls:
+            return tuple(calls[key])
+        return () if key in NO_CALL else None
+
+    return Scheme(name, read, ("0", "1"), dominant)
+
+
+def bands(
+    absent: str = "0", present: str = "1", missing: Iterable[str] = ("-1", "9", "99")
+) -> Scheme:
+    """Dominant markers, on which an absent band is data."""
+    calls = dict.fromkeys(missing, "") | {absent: "0", present: "1"}
+    return listed(f"{absent}/{present} bands", calls, dominant=True)
+
+
+def dosage(values: Iterable[float], missing: Iterable[float] = ()) -> Scheme:
+    """Copies of one allele: `values` stand for none, one, two and so on, up to the ploidy."""
+    cells = [f"{value:g}" for value in values]
+    ploidy = len(cells) - 1
+    calls = {f"{value:g}": "" for value in missing}
+    calls |= {cell: "0" * (ploidy - copies) + "1" * copies for copies, cell in enumerate(cells)}
+    scheme = listed(f"{'/'.join(cells)} dosage", calls)
+    return replace(scheme, remedy="Correct or round it, or use --missing-code or --ploidy.")
+
+
+def bases(ploidy: int = 2) -> Scheme:
+    """Calls such as `AG`, `A/G`, `AAAG` and `R`. A lone base stands for `ploidy` copies."""
+
+    def read(cell: str) -> Call | None:
+        if cell in _IUPAC:
+            return tuple(_IUPAC[cell])
+        if cell == "H":
+            return HETEROZYGOUS
+        if cell in ("Z", "00", "-1") or (cell in NO_CALL and cell not in ("-", "--", "-/-")):
+            return ()
+        return _letters(cell, ploidy, _ALLELE.fullmatch)
+
+    return Scheme("base calls", read)
+
+
+def a_and_b(ploidy: int = 2) -> Scheme:
+    """Calls such as `AA`, `AB`, `AAAB` or `A`, `H`, `B`."""
+
+    def read(cell: str) -> Call | None:
+        if cell in NO_CALL or cell in ("0", "00", "-1"):
+            return ()
+        call = _letters("AB" if cell == "H" else cell, ploidy, {"A", "B", DELETION}.__contains__)
+        return call and tuple(GAP if allele == DELETION else allele for allele in call)
+
+    return Scheme("A/B calls", read, ("A", "B"))
+
+
+def _letters(cell: str, ploidy: int, is_allele: Callable[[str], object]) -> Call | None:
+    parts = split_alleles(cell)
+    if len(parts) == 1:
+        parts = list(cell * ploidy if len(cell) == 1 else cell)
+    if len(parts) > MAX_PLOIDY or not all(part in _GAPS or is_allele(part) for part in parts):
+        return None
+    return tuple(GAP if part in _GAPS else part for part in parts)
+
+
+def numbered(ploidy: int = 2, digits: int = 0, zero_is_allele: bool = False) -> Scheme:
+    """Alleles as sizes or numbers: `120/124`, or `120124` with three `digits` each.
+
+    A lone allele stands for `ploidy` copies.
+    """
+
+    def allele(part: str) -> str | None:
+        value = number(part)
+        if value is None:
+            return GAP if part in NO_CALL else None
+        if value < 0 or (value == 0 and not zero_is_allele):
+            return GAP
+        return plain(part)
+
+    def read(cell: str) -> Call | None:
+        if cell in NO_CALL:
+            return ()
+        parts = split_alleles(cell)
+        if len(parts) == 1 and digits and cell.isdigit():
+            padded = cell.zfill(2 * digits)  # spreadsheets drop leading zeros
+            parts = [padded[:-digits], padded[-digits:]]
+        elif len(parts) == 1:
+            parts *= ploidy
+        names = [name for name in map(allele, parts) if name]
+        return tuple(names) if len(names) == len(parts) <= MAX_PLOIDY else None
+
+    return Scheme("numbered alleles", read)
+
+
+def run_together(widths: Iterable[int]) -> Scheme:
+    """Calls of two or three digits per allele, as in `0102`; 2 or 3 digits in all are haploid."""
+    schemes = {w: numbered(1) if w < 4 else numbered(digits=w // 2) for w in widths}
+
+    def read(cell: str) -> Call | None:
+        if cell == GAP or (cell and not cell.strip("0")):
+            return ()
+        return schemes[len(cell)].read(cell) if cell.isdecimal() and len(cell) in schemes else None
+
+    return Scheme("numbered alleles", read, remedy="Check the number of digits in each call.")
+
+
+@lru_cache(maxsize=4096)
+def shape(cell: str) -> str | None:
+    """Name the kind of call that a cell could be; "" for a missing call, None for other text."""
+    cell = tidy(cell)
+    if cell in NO_CALL:
+        return ""
+    if (value := number(cell)) is not None:
+        return "size" if abs(value) > 10 else "count" if value.is_integer() else "fraction"
+    if cell in ("TRUE", "FALSE", "+", "PRESENT", "ABSENT"):
+        return "flag"
+    parts = split_alleles(cell)
+    if cell == "P" or bases().read(cell) is not None or a_and_b().read(cell) is not None:
+        return "letter" if len(cell) == 1 else "letters" if len(parts) == 1 else "split letters"
+    return "numbers" if numbered().read(cell) is not None else None

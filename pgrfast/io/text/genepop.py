@@ -1,0 +1,92 @@
+"""Genepop: a title, the loci's names, and then populations that each start with a line `Pop`."""
+
+import re
+from collections.abc import Iterator
+from itertools import islice
+
+from pgrfast.blocks import Provenance, Source
+from pgrfast.errors import file_error
+from pgrfast.io.options import ReadOptions
+from pgrfast.io.text import calls
+from pgrfast.io.text.document import BLANKS, Document
+from pgrfast.io.text.packing import Markers, pack_spool
+from pgrfast.io.text.scanning import RowFormat, scan_records
+from pgrfast.io.text.spool import Spool
+
+Lines = Iterator[tuple[int, bytes]]
+
+_SAMPLE = re.compile(rb"[^,]*,\s*(\d{2,6}(\s|$)|$)")
+_LONGEST_NAME = 100
+
+
+def recognizes(document: Document) -> bool:
+    """Reads on past the loci, which may be any number of lines."""
+    lines = document.numbered_lines()
+    for index, (_, line) in enumerate(lines):
+        if _is_pop(line) and index:
+            return any(_SAMPLE.match(first) for _, first in islice(lines, 1))
+        if index > 20 and (len(line) > _LONGEST_NAME or len(re.split(rb"[\t,; ]+", line)) > 3):
+            break
+    return False
+
+
+def open_source(document: Document, options: ReadOptions) -> Source:
+    lines = document.numbered_lines()
+    loci = document.decode_each(_read_loci(document, lines))
+    populations: list[list[bytes]] = [[]]
+    records = _records(document, lines, populations)
+    row_format = RowFormat(BLANKS, 0, len(loci))
+    spool = Spool(document, scan_records(document, records, row_format, options))
+    provenance = Provenance("genepop", [document.path])
+    scheme = calls.run_together((2, 3, 4, 6))
+    blocks = pack_spool(
+        spool, scheme, Markers(loci), provenance, options.threads, loci, by_column=True
+    )
+
+    # Populations have no names, except where all of one's samples carry the same identifier.
+    groups = []
+    for number, ids in enumerate(populations, 1):
+        is_named = len(set(ids)) == 1 < len(ids) and ids[0]
+        groups += [ids[0] if is_named else b"Pop%d" % number] * len(ids)
+    samples = document.decode_each([name for ids in populations for name in ids])
+    return Source(samples, blocks, provenance, document.decode_each(groups))
+
+
+def _is_pop(line: bytes) -> bool:
+    return line[:3].lower() == b"pop" and len(line) < _LONGEST_NAME and not line[3:].strip(b", \t")
+
+
+def _read_loci(document: Document, lines: Lines) -> list[bytes]:
+    names: list[bytes] = []
+    for number, line in lines:
+        if number > 1 and _is_pop(line):
+            if names:
+                return names
+            break
+        if number > 1:
+            names += filter(None, map(bytes.strip, re.split(rb"[,\t]", line)))
+    problem = "a Genepop file has a title, the names of the loci and then a line 'Pop'."
+    raise file_error(document.path, f"{problem} Add what is missing.")
+
+
+def _records(document: Document, lines: Lines, populations: list[list[bytes]]) -> Lines:
+    """Each sample's calls, which run on until the next comma. Its ID joins `populations`."""
+    start, pieces = 0, list[bytes]()
+    for number, line in lines:
+        name, comma, cells = line.partition(b",")
+        is_pop = _is_pop(line)
+        if pieces and (comma or is_pop):
+            yield start, b" ".join(pieces).strip() or b"?"
+            pieces = []
+        if is_pop:
+            populations.append([])
+        elif comma:
+            populations[-1].append(name.strip())
+            start, pieces = number, [cells]
+        elif pieces:
+            pieces.append(line)
+        else:
+            problem = "a sample starts with its identifier and a comma. Add the comma."
+            raise file_error(document.path, problem, number)
+    if pieces:
+        yield start, b" ".join(pieces).strip() or b"?"

@@ -1,0 +1,82 @@
+"""Tell whether a plain table's samples are its rows or its columns. Its shape is no evidence."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from pgrfast.errors import file_error, some_of
+from pgrfast.io.text.headings import ABOUT_MARKERS, ABOUT_SAMPLES, role
+from pgrfast.io.text.layout import Layout, fold
+
+_PROBE = 2000
+_MARKER_NAME = re.compile(r"(snp|rs|mk|marker|m|loc|locus|chr|ax-|s\d+_|band)[\W_]*\d", re.I)
+_SAMPLE_NAME = re.compile(r"(sample|acc|accession|ind|line|plant|pi)[\W_]*\d", re.I)
+
+
+def known_share(names: Sequence[str], known: frozenset[str]) -> float:
+    """The share of some names that are known samples."""
+    distinct = set(names)
+    return sum(fold(name) in known for name in distinct) / len(names) if known else 0.0
+
+
+def samples_are_rows(
+    path: Path,
+    layout: Layout,
+    text: dict[int, list[str]],
+    column_names: Sequence[str],
+    known: frozenset[str],
+) -> bool:
+    """Judge by known samples, then by the headings of the text columns, which `text` holds."""
+    matches = ([name for name in set(names) if fold(name) in known] for names in text.values())
+    in_rows = max(matches, key=_weight, default=[]) if known else []
+    in_columns = [name for name in set(column_names) if fold(name) in known] if known else []
+    roles = {role(layout.header[column]) for column in text}
+    roles_above = {role(next(filter(None, row.cells))) for row in layout.annotations}
+    for_rows = bool(roles & ABOUT_SAMPLES or roles_above & ABOUT_MARKERS)
+    for_columns = bool(roles & ABOUT_MARKERS or roles_above & ABOUT_SAMPLES)
+    if roles >= {"chrom", "pos"} or (for_columns and not for_rows):
+        return False
+    n_rows = len(next(iter(text.values()), []))
+    verdict = _by_matches(in_rows, n_rows, in_columns, len(column_names))
+    if verdict is not None:
+        return verdict
+    if for_rows != for_columns:
+        return for_rows
+
+    # A lone corner cell stays put when a spreadsheet transposes a table, so names must agree.
+    row_names = next(iter(text.values()), [])
+    rows_are_markers = _mostly(_MARKER_NAME, row_names) or _mostly(_SAMPLE_NAME, column_names)
+    rows_are_samples = _mostly(_SAMPLE_NAME, row_names) or _mostly(_MARKER_NAME, column_names)
+    if "marker" in roles and not rows_are_samples:
+        return False
+    if "sample" in roles and rows_are_samples and not rows_are_markers:
+        return True
+    hint = "The label table's IDs do not settle it. " if known else ""
+    raise file_error(
+        path,
+        f"the samples could be the rows ({some_of(row_names, 3)}) or the columns "
+        f"({some_of(column_names, 3)}). {hint}Say which with --samples-in rows or "
+        "--samples-in columns (samples_in= in Python).",
+    )
+
+
+def _mostly(pattern: re.Pattern[str], names: Sequence[str]) -> bool:
+    return 2 * sum(bool(pattern.match(name)) for name in names[:_PROBE]) > len(names[:_PROBE])
+
+
+def _weight(matches: Sequence[str]) -> tuple[int, int]:
+    """Numbers match by chance, so words count first."""
+    return sum(not name.isdecimal() for name in matches), len(matches)
+
+
+def _by_matches(
+    in_rows: Sequence[str], n_rows: int, in_columns: Sequence[str], n_columns: int
+) -> bool | None:
+    """Whether known samples are clearly in the rows or the columns; None if they are not."""
+    row_words, column_words = _weight(in_rows)[0], _weight(in_columns)[0]
+    if max(row_words, column_words) > 3 * min(row_words, column_words):
+        return row_words > column_words
+    low, high = sorted([len(in_rows) / max(1, n_rows), len(in_columns) / n_columns])
+    if (high > 0.9 and low < 0.5) or (high > 0.2 and low == 0):
+        return high == len(in_rows) / max(1, n_rows)
+    return None
