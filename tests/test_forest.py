@@ -167,6 +167,8 @@ def test_poorly_called_samples_stay_with_their_species():
     dosage[poor] = np.where(np.random.default_rng(0).random(3000) < 0.85, np.nan, dosage[poor])
     holed = Genotypes.from_dosage(dosage)
     assert_array_equal(Forest(holed).calls(labels, trees=1000)[poor], labels[poor])
+    by_median = Forest(holed, paper=True).calls(labels, trees=1000)[poor]
+    assert (by_median == np.bincount(labels).argmax()).mean() > 0.5
 
 
 def test_a_missing_call_is_that_of_the_nearest_sample_with_one():
@@ -182,12 +184,28 @@ def test_a_missing_call_is_that_of_the_nearest_sample_with_one():
     assert_array_equal(holed.votes(labels, trees=100), whole.votes(labels, trees=100))
 
 
-def test_a_sample_with_no_call_is_left_out():
+def test_the_papers_median_can_be_a_half_step():
+    rng = np.random.default_rng(0)
+    dosage = rng.integers(3, size=(9, 80)).astype(float)
+    dosage[:, 0] = [0, 0, 0, 0, 1, 1, 1, 1, 1]
+    dosage[rng.integers(9, size=80), np.arange(80)] = np.nan
+    dosage = np.where(np.nanmean(dosage, axis=0) > 1, 2 - dosage, dosage)
+    dosage = dosage[:, np.nanmean(dosage, axis=0) < 1]
+    filled = np.where(np.isnan(dosage), np.nanmedian(dosage, axis=0), dosage)
+    assert (filled % 1 == 0.5).any()
+    labels = np.arange(9) % 3
+    expected, _ = forest_twin.grow(Genotypes.from_dosage(2 * filled, ploidy=4), labels, 60)
+    votes = Forest(Genotypes.from_dosage(dosage), paper=True).votes(labels, trees=60)
+    assert_array_equal(votes, expected)
+
+
+@pytest.mark.parametrize("paper", [False, True])
+def test_a_sample_with_no_call_is_left_out(paper):
     genotypes, labels = collection(30, 100, 3)
     dosage = np.vstack([genotypes.to_dosage(), np.full(100, np.nan)])
     with_blank = Genotypes.from_dosage(dosage, [*genotypes.samples, "ACC0"])
-    calls = Forest(with_blank).calls([*labels, 0], trees=9)
-    assert_array_equal(calls, [*Forest(genotypes).calls(labels, trees=9), -1])
+    calls = Forest(with_blank, paper=paper).calls([*labels, 0], trees=9)
+    assert_array_equal(calls, [*Forest(genotypes, paper=paper).calls(labels, trees=9), -1])
 
 
 def test_nothing_to_learn_from():
@@ -206,9 +224,10 @@ def test_a_fitted_forest_votes_as_on_unlabelled_samples():
     assert_array_equal(votes, forest.votes(labels, trees=40, seed=3)[new])
 
 
-def test_new_samples_do_not_affect_each_other():
+@pytest.mark.parametrize("paper", [False, True])
+def test_new_samples_do_not_affect_each_other(paper):
     genotypes, labels = collection(80, 60, 3, missing=0.2)
-    fitted = FittedForest(genotypes.select(samples=slice(20)), labels[:20], trees=40)
+    fitted = FittedForest(genotypes.select(samples=slice(20)), labels[:20], trees=40, paper=paper)
     together = fitted.votes(genotypes.select(samples=slice(20, None)))
     for k in range(10):
         assert_array_equal(fitted.votes(genotypes.select(samples=[20 + k]))[0], together[k])

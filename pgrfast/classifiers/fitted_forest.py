@@ -32,6 +32,7 @@ class FittedForest:
     trees: int = DEFAULT_TREES
     mtry: int | None = None
     seed: int = 0
+    paper: bool = False
 
     def votes(self, genotypes: Genotypes, threads: int | None = None) -> Votes:
         """Samples x classes votes. The markers and alleles must be those of the references."""
@@ -42,7 +43,7 @@ class FittedForest:
             )
         joined = _join(self.references, genotypes)
         is_new = np.arange(len(joined)) >= len(self.references)
-        forest = Forest(joined, donors=~is_new, threads=threads)
+        forest = Forest(joined, paper=self.paper, donors=~is_new, threads=threads)
         labels = np.concatenate([self.labels, np.full(len(genotypes), -1)])
         votes = forest.votes(
             labels, trees=self.trees, mtry=self.mtry, seed=self.seed, threads=threads, wanted=is_new

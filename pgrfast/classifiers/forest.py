@@ -16,6 +16,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from pgrfast.classifiers.imputation import median_filled
 
 from pgrfast import progress
 from pgrfast._kernels.forest import SHARED_TRAINING, Grower
@@ -61,8 +62,8 @@ class Forest:
     labelled sample is classified out of bag, so its own label has no say. A sample with no call at
     all is neither trained on nor classified.
 
-    A missing call is borrowed from the nearest sample that has one.
-    `donors`, a mask such as a training fold, limits who lends.
+    A missing call is borrowed from the nearest sample that has one, or with `paper` set to the
+    marker's median. `donors`, a mask such as a training fold, limits whom either is learnt from.
     Pass `neighbors` if each sample's 16 nearest donors are already known: finding them takes time
     that grows with the square of the samples. A tree's time grows with samples x mtry x depth.
 
@@ -76,6 +77,7 @@ class Forest:
         self,
         genotypes: Genotypes,
         *,
+        paper: bool = False,
         donors: NDArray[np.bool_] | None = None,
         neighbors: Neighbors | None = None,
         threads: int | None = None,
@@ -87,7 +89,9 @@ class Forest:
         by_id = np.array(sorted(range(self.n_samples), key=genotypes.samples.__getitem__), np.int32)
         self._has_calls = genotypes.called_per_sample > 0
         lenders = None
-        if genotypes.called_per_sample.min() < self.n_markers:
+        if paper:
+            genotypes = median_filled(genotypes, donors, threads)
+        elif genotypes.called_per_sample.min() < self.n_markers:
             if neighbors is None:
                 neighbors = nearest_donors(genotypes, donors, threads)
             lenders = rank_donors(neighbors, np.argsort(by_id))
