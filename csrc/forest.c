@@ -47,10 +47,8 @@ static void take_memory(grove *g, arena *a)
     g->drawn = take(a, plan->mtry);
     g->is_drawn = take(a, plan->n_markers / 32 + 1);
     g->seen = take(a, (size_t)1 << SEEN_BITS);
-    g->held_words = take(a, words);
-    g->held_slots = take(a, words);
-    g->term_masks = take(a, plan->n_training + 1);
-    g->term_words = take(a, plan->n_training + 1);
+    g->unsorted = take(a, words * sizeof(term) / sizeof(uint32_t));
+    g->terms = take(a, (plan->n_training + 1) * sizeof(term) / sizeof(uint32_t));
     g->class_ends = take(a, plan->n_classes + 1);
     g->class_sizes = take(a, plan->n_classes);
     g->tied_classes = take(a, plan->n_classes);
@@ -82,15 +80,15 @@ static void lay_out_by_class(grove *g)
         g->layout[start[plan->labels[plan->training[i]]]++] = (uint32_t)plan->training[i];
 }
 
-/* Make room for `count` nodes, dropping what the list held. */
-static bool reserve(node_list *list, size_t count, size_t words)
+/* Make room for `size` words and the two that a writer spoils, dropping what the list held. */
+static bool reserve(node_list *list, size_t size)
 {
-    if (count > list->capacity) {
-        free(list->nodes);
-        list->capacity = 2 * count + 32;
-        list->nodes = malloc(list->capacity * node_size(words) * sizeof *list->nodes);
+    if (size + 2 > list->capacity) {
+        free(list->start);
+        list->capacity = 2 * size + 256;
+        list->start = malloc(list->capacity * sizeof *list->start);
     }
-    return list->nodes != NULL;
+    return list->start != NULL;
 }
 
 static bool wants_any_out_of_bag(const grove *g)
@@ -125,16 +123,18 @@ static void choose_splits(grove *g, pgr_simd simd)
 
 static int grow(grove *g, pgr_simd simd, int32_t *votes)
 {
-    if (!reserve(&g->fresh, g->plan->n_rows, g->words)) return PGR_ERR_MEMORY;
+    const size_t root_size = NODE_SLOTS + 2 * size_of_terms(g->words, g->words);
+    if (!reserve(&g->fresh, g->plan->n_rows * root_size)) return PGR_ERR_MEMORY;
+    memset(g->voted.sets, 0, g->words * g->voted.stride * sizeof *g->voted.sets);
     make_all_slots_live(g);
     PGR_DISPATCH(simd, spread)(g, &g->class_samples, &g->class_slots);
     pgr_forest_plant(g);
     for (;;) {
-        if (!reserve(&g->open, g->fresh.count, g->words)) return PGR_ERR_MEMORY;
+        if (!reserve(&g->open, g->fresh.size)) return PGR_ERR_MEMORY;
         pgr_forest_settle(g);
         if (!g->open.count) break;
         choose_splits(g, simd);
-        if (!reserve(&g->fresh, 2 * g->open.count, g->words)) return PGR_ERR_MEMORY;
+        if (!reserve(&g->fresh, 2 * g->open.size)) return PGR_ERR_MEMORY;
         pgr_forest_split(g);
     }
     PGR_DISPATCH(simd, tally)(g, votes);
@@ -163,8 +163,8 @@ int pgr_forest_vote(pgr_simd simd, const pgr_forest_columns *columns, const pgr_
         g.n_leaves = 0;
         if (wants_any_out_of_bag(&g)) status = grow(&g, simd, votes);
     }
-    free(g.open.nodes);
-    free(g.fresh.nodes);
+    free(g.open.start);
+    free(g.fresh.start);
     pgr_free(memory.block);
     return status;
 }

@@ -119,8 +119,7 @@ static bool divide_alike(const grove *g, size_t a, size_t b)
     return !differ || !agree;
 }
 
-/* Drop candidates that cannot win: those that divide nothing, and repeats, since the first of
- * equals wins. A repeat that a hash collision hides merely stays. */
+/* A repeat that a hash collision hides merely stays. */
 void pgr_forest_drop_repeats(grove *g)
 {
     set_table *table = &g->candidate_slots;

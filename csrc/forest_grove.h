@@ -13,26 +13,15 @@
 #define PGR_FOREST_GROVE_H
 
 #include "forest.h"
-#include "simd/platform.h"
+#include "forest_node.h"
 
 enum {
     MAX_LANES = 16,
-    FEW_WORDS = 4,     /* sets up to this size have code compiled for their exact size */
     FEW_CLASSES = 32,  /* as many as a word has bits */
     SORTED_AHEAD = 16, /* nodes sorted by class before any of them is searched */
     SEEN_BITS = 12,    /* log2 of the hash table that finds repeated candidates */
     RUN = 4            /* short lists are written at this fixed length, which saves a branch */
 };
-
-#define NO_SPLIT UINT32_MAX
-
-/* Call `function(g, words)`, with `words` a constant where it is small. */
-#define WITH_KNOWN_SIZE(function, g)                                                               \
-    ((g)->words == 1   ? function(g, 1)                                                            \
-     : (g)->words == 2 ? function(g, 2)                                                            \
-     : (g)->words == 3 ? function(g, 3)                                                            \
-     : (g)->words == 4 ? function(g, 4)                                                            \
-                       : function(g, PGR_MAX((g)->words, FEW_WORDS + 1)))
 
 typedef struct {
     uint32_t *sets; /* [words][stride] */
@@ -52,24 +41,16 @@ typedef struct {
     uint32_t present;                /* a bit per class that has slots */
 } small_node;
 
-/* A node is a run of words: its row, the chosen candidate, its slots, then its samples. */
-enum { NODE_ROW, NODE_SPLIT, NODE_SLOTS };
-
-typedef struct {
-    uint32_t *nodes;
-    size_t count, capacity;
-} node_list;
-
 typedef struct {
     const pgr_forest_columns *columns;
     const pgr_forest_plan *plan;
     size_t words; /* per set, of samples or of slots */
     uint64_t random;
 
-    uint32_t *slot_sample; /* [n_training] */
-    uint32_t *in_bag;      /* samples */
-    uint32_t *wanted_anywhere; /* samples wanted by any row */
-    uint32_t *live;        /* slots held by any open node */
+    uint32_t *slot_sample;     /* the sample in each slot */
+    uint32_t *in_bag;          /* the samples with a slot */
+    uint32_t *wanted_anywhere; /* the samples wanted by any row */
+    uint32_t *live;            /* the slots held by any open node */
 
     /* A set per row and class. */
     set_table class_samples, class_slots, voted;
@@ -80,12 +61,18 @@ typedef struct {
     uint32_t tie_breaker;
 
     node_list fresh, open; /* just made; and found to need a split */
-    uint32_t *leaves; /* this tree's entry for sample 0, or NULL */
+    uint32_t *leaves;      /* this tree's entry for sample 0, or NULL */
     uint32_t n_leaves;
 
-    /* Scratch. */
-    uint32_t *layout, *weights, *drawn, *is_drawn, *tied_classes, *held_words, *held_slots, *seen;
-    uint32_t *term_masks, *term_words, *class_ends;
+    /* Scratch for drawing. */
+    uint32_t *layout;           /* the training samples in the order of their slots */
+    uint32_t *weights;          /* per sample; zero between uses */
+    uint32_t *drawn, *is_drawn; /* a list of markers; and a bit per marker, zero between uses */
+    uint32_t *seen;             /* a hash table of candidates */
+
+    /* Scratch for one node. Class k's terms end at class_ends[k]. */
+    term *unsorted, *terms;
+    uint32_t *class_ends, *tied_classes;
     float *class_sizes;
 } grove;
 
@@ -94,8 +81,6 @@ PGR_INLINE size_t stride_for(size_t count)
 {
     return PGR_CEIL_DIV(count, 4 * MAX_LANES) * (4 * MAX_LANES) + MAX_LANES;
 }
-
-PGR_INLINE size_t node_size(size_t words) { return NODE_SLOTS + 2 * words; }
 
 PGR_INLINE bool has_bit(const uint32_t *set, size_t i) { return set[i / 32] >> (i % 32) & 1; }
 
@@ -108,14 +93,25 @@ PGR_INLINE size_t class_set(const grove *g, size_t row, size_t slot)
     return row * g->plan->n_classes + (size_t)labels[g->slot_sample[slot]];
 }
 
-/* forest_draw.c */
+/* Start a tree's random stream, and fill the slots. */
 void pgr_forest_draw_bootstrap(grove *g, size_t tree);
+
+/* Draw the next level's tie-breaker and markers, and gather the markers' columns. */
 void pgr_forest_draw_candidates(grove *g);
+
+/* Drop candidates that cannot win: those that divide nothing, and repeats of earlier ones. */
 void pgr_forest_drop_repeats(grove *g);
 
-/* forest_nodes.c */
+/* Make each row's root a fresh node. All slots must be live. */
 void pgr_forest_plant(grove *g);
+
+/* Let the pure fresh nodes vote, and open those of the rest that hold a wanted sample. */
 void pgr_forest_settle(grove *g);
+
+/* Make two fresh nodes of each open one that has a split. */
 void pgr_forest_split(grove *g);
+
+/* Let a node that no candidate divides vote for its largest class, or a random one of several. */
+void pgr_forest_close_impure(grove *g, const uint32_t *node);
 
 #endif

@@ -27,8 +27,6 @@
 #undef real_div
 #undef real_max
 
-#define bits_count(a) bits_sum_parts(bits_count_parts(a))
-
 /* bits_count_parts: a popcount, perhaps still byte by byte; add up to 31, then bits_sum_parts.
  * bits_to_high, bits_from_high: shifts by 16 bits.
  * bits_positive(a): an integer with a bit for each lane above zero.

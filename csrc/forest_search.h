@@ -47,13 +47,14 @@ PGR_HELPER void PGR_ON(sort_small)(const grove *g, const uint32_t *node, size_t 
     const uint32_t *of_class = g->class_slots.sets + node[NODE_ROW] * n_classes;
     uint32_t present = 0;
     for (size_t k = 0; k < n_classes; k += LANES) {
-        BITS size = bits_all(0);
+        BITS parts = bits_all(0);
         for (size_t w = 0; w < words; w++) {
             BITS slots = bits_load(of_class + w * stride + k);
             slots = bits_and(slots, bits_all(node[NODE_SLOTS + w]));
             bits_store(sorted->slots[w] + k, slots);
-            size = bits_add(size, bits_count(slots));
+            parts = bits_add(parts, bits_count_parts(slots));
         }
+        BITS size = bits_sum_parts(parts);
         bits_store(sorted->high_size + k, bits_to_high(size));
         present |= bits_positive(size) << k;
     }
@@ -96,43 +97,42 @@ PGR_HELPER uint32_t PGR_ON(best_small)(const grove *g, const uint32_t *slots,
 PGR_HELPER void PGR_ON(search_small)(grove *g, size_t words)
 {
     small_node sorted[SORTED_AHEAD];
+    uint32_t *node = g->open.start;
+    const size_t size = node_size(node, words);
     for (size_t first = 0; first < g->open.count; first += SORTED_AHEAD) {
-        size_t count = PGR_MIN(g->open.count - first, SORTED_AHEAD);
-        uint32_t *node = g->open.nodes + first * node_size(words);
+        const size_t count = PGR_MIN(g->open.count - first, SORTED_AHEAD);
         for (size_t i = 0; i < count; i++)
-            PGR_ON(sort_small)(g, node + i * node_size(words), words, sorted + i);
-        for (size_t i = 0; i < count; i++, node += node_size(words))
+            PGR_ON(sort_small)(g, node + i * size, words, sorted + i);
+        for (size_t i = 0; i < count; i++, node += size)
             node[NODE_SPLIT] = PGR_ON(best_small)(g, node + NODE_SLOTS, sorted + i, words);
     }
 }
 
-/* Sort any node's slots by class into terms, one for each word that holds slots of the class. */
+/* Sort any node's slots into a list of terms per class, and count the classes. */
 PGR_KERNEL size_t PGR_ON(sort_large)(grove *g, const uint32_t *node)
 {
-    uint32_t *held = g->held_words, *rest = g->held_slots;
-    size_t n_held = 0, classes = 0, terms = 0;
-    for (size_t w = 0; w < g->words; w++) {
-        held[n_held] = (uint32_t)w;
-        rest[n_held] = node[NODE_SLOTS + w];
-        n_held += node[NODE_SLOTS + w] != 0;
+    term *rest = g->unsorted, *sorted = g->terms;
+    size_t n_rest = 0, classes = 0;
+    for (size_t i = 0; i < term_count(node + NODE_SLOTS, g->words); i++) {
+        rest[n_rest] = term_at(node + NODE_SLOTS, i, g->words);
+        n_rest += rest[n_rest].bits != 0;
     }
-    while (n_held) {
-        size_t set = class_set(g, node[NODE_ROW], 32 * held[0] + (size_t)pgr_lowest_bit(rest[0]));
-        size_t still_held = 0;
+    while (n_rest) {
+        const size_t slot = 32 * rest->word + (size_t)pgr_lowest_bit(rest->bits);
+        const uint32_t *of_class = g->class_slots.sets + class_set(g, node[NODE_ROW], slot);
+        const size_t n_before = n_rest, stride = g->class_slots.stride;
         int size = 0;
-        for (size_t i = 0; i < n_held; i++) {
-            uint32_t w = held[i], slots = rest[i];
-            uint32_t of_class = slots & g->class_slots.sets[w * g->class_slots.stride + set];
-            size += pgr_popcount(of_class);
-            g->term_masks[terms] = of_class;
-            g->term_words[terms] = w;
-            terms += of_class != 0;
-            held[still_held] = w;
-            rest[still_held] = slots ^ of_class;
-            still_held += slots != of_class;
+        n_rest = 0;
+        for (size_t i = 0; i < n_before; i++) {
+            const term t = rest[i];
+            const uint32_t bits = t.bits & of_class[t.word * stride];
+            size += pgr_popcount(bits);
+            *sorted = (term){bits, t.word};
+            sorted += bits != 0;
+            rest[n_rest] = (term){t.bits ^ bits, t.word};
+            n_rest += t.bits != bits;
         }
-        n_held = still_held;
-        g->class_ends[classes] = (uint32_t)terms;
+        g->class_ends[classes] = (uint32_t)(sorted - g->terms);
         g->class_sizes[classes++] = (float)size;
     }
     return classes;
@@ -146,13 +146,12 @@ PGR_KERNEL uint32_t PGR_ON(best_large)(grove *g, const uint32_t *node)
     leaders best = PGR_ON(no_leaders)();
     for (size_t candidate = 0; candidate < g->candidate_slots.count; candidate += LANES) {
         const uint32_t *sets = g->candidate_slots.sets + candidate;
+        const term *t = g->terms;
         REAL size_in = real_all(0.0f), squares_in = size_in, squares_out = size_in;
-        for (size_t k = 0, term = 0; k < classes; k++) {
+        for (size_t k = 0; k < classes; k++) {
             BITS count = bits_all(0);
-            for (; term < g->class_ends[k]; term++) {
-                BITS word = bits_load(sets + g->term_words[term] * stride);
-                count = bits_add(count, bits_count(bits_and(word, bits_all(g->term_masks[term]))));
-            }
+            for (; t < g->terms + g->class_ends[k]; t++)
+                count = PGR_ON(count_in)(count, sets + t->word * stride, 0, &t->bits, 0, 1);
             REAL in = real_of(count), out = real_sub(real_all(g->class_sizes[k]), in);
             size_in = real_add(size_in, in);
             squares_in = real_add(squares_in, real_mul(in, in));
@@ -169,8 +168,8 @@ PGR_HELPER void PGR_ON(search_sized)(grove *g, size_t words)
         PGR_ON(search_small)(g, words);
         return;
     }
-    uint32_t *node = g->open.nodes;
-    for (size_t i = 0; i < g->open.count; i++, node += node_size(words))
+    uint32_t *node = g->open.start;
+    for (size_t i = 0; i < g->open.count; i++, node += node_size(node, words))
         node[NODE_SPLIT] = PGR_ON(best_large)(g, node);
 }
 
