@@ -25,6 +25,7 @@ INPUT_OPTIONS = [
     click.Option(
         ["--missing-code", "missing_codes"],
         multiple=True,
+        callback=lambda context, option, codes: codes or None,  # None is "not given"
         metavar="TEXT",
         help="A cell that means no call, beside the usual ones. May be repeated.",
     ),
