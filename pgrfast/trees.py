@@ -162,7 +162,9 @@ def joinable(distances: NDArray[np.floating]) -> NDArray[np.bool_]:
 
 def _as_square(d: ArrayLike) -> NDArray[np.floating]:
     try:
-        distances = np.ma.filled(d.astype(float), np.nan) if hasattr(d, "filled") else np.asarray(d)
+        distances = np.asarray(d)
+        if hasattr(d, "filled"):  # a masked array
+            distances = np.where(np.ma.getmaskarray(d), np.nan, distances)
         if distances.flags.f_contiguous:  # as from pandas; symmetry saves a copy
             distances = distances.T
         kind = np.float32 if distances.dtype == np.float32 else np.float64
@@ -203,7 +205,7 @@ def _fault(distances: NDArray[np.floating], names: Sequence[str], row: int) -> s
         column = int(np.isfinite(distances[row]).argmin())
         if np.isinf(distances[row, column]):
             return f"The distance {cell(row, column)}. A tree needs finite distances."
-        culprits = some_of(names[i] for i in np.flatnonzero(~joinable(distances)))
+        culprits = some_of(compress(names, ~joinable(distances)))
         return (
             f"The distance {cell(row, column)}: undefined, as when two samples share no called "
             f"marker. A tree needs every distance. Leave out {culprits}, as --drop-undefined "

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
+from click.core import ParameterSource
 
 from pgrfast import progress
 from pgrfast.cli import options
@@ -60,7 +61,7 @@ def _given_matrix(source: GenotypeInput) -> "Matrix | None":
         return None
     matrix = read_matrix(source.paths[0])
     unused = source.options.keys() - {"threads", "seed"}
-    if click.get_current_context().get_parameter_source("metric").name != "DEFAULT":
+    if click.get_current_context().get_parameter_source("metric") is not ParameterSource.DEFAULT:
         unused.add("metric")
     if matrix and unused:
         flags = ", ".join(sorted(f"--{name.replace('_', '-')}" for name in unused))

@@ -7,7 +7,7 @@ with the fewest digits that keep every bit.
 import csv
 import io
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import closing
 from itertools import chain, islice, pairwise
 from pathlib import Path
@@ -82,7 +82,7 @@ def read(path: Path, allocate: Allocate) -> tuple[Distances, list[str]] | None:
     return None
 
 
-def _lines(path: Path) -> Iterator[Line]:
+def _lines(path: Path) -> Generator[Line, None, None]:
     """The lines that hold anything."""
     with open_stream(path) as stream:
         if stream.peek(2)[:2] in (b"\xff\xfe", b"\xfe\xff"):
