@@ -68,6 +68,10 @@ def test_pandas_and_h5py_read_a_rectangle(distances, tmp_path):
         "Distances, 2024\n\n" + TSV,
         '"a" "b" "c"\n"a" 0 0.5 2\n"b" 0.5 0 1.25\n"c" 2 1.25 0\n',
         "id,a,b,c\nc,2,1.25,0\na,0,0.5,2\nb,0.5,0,1.25\n",
+        TSV.replace("id\ta\tb\tc", "ID\tA\tB\tC"),
+        "".join(f"\t{line}\n" for line in TSV.splitlines()),
+        "a,b,c\n0,0.5,2\n0.5,0,1.25\n2,1.25,0\n",
+        TSV.replace("\n", "\r"),
         PHYLIP.replace(" ", "\t"),
         "    3\na    0.000  0.500\n  2.000\nb    0.500  0.000\n  1.250\nc    2.0  1.25\n  0.0\n",
         "3\na\nb 0.5\nc 2 1.25\n",
@@ -78,6 +82,17 @@ def test_text_as_people_save_it(content, read):
     assert (distances.tolist(), names) == (SMALL, ["a", "b", "c"])
 
 
+def test_numbers_alone_and_workbooks(distances, tmp_path):
+    np.savetxt(tmp_path / "d.txt", distances)
+    found, names = read_matrix(tmp_path / "d.txt")
+    np.testing.assert_array_equal(found, distances)
+    assert names is None
+    pytest.importorskip("openpyxl")
+    pd.DataFrame(SMALL, NAMES[:3], NAMES[:3]).to_excel(tmp_path / "d.xlsx")
+    found, names = read_matrix(tmp_path / "d.xlsx")
+    assert (found.tolist(), names) == (SMALL, NAMES[:3])
+
+
 @pytest.mark.parametrize(
     ("content", "message"),
     [
@@ -86,6 +101,8 @@ def test_text_as_people_save_it(content, read):
         (TSV.replace("\nc", "\nb"), "line 4: 'b' has a second row"),
         (TSV.replace("\nc", "\nx"), "line 4: 'x' is not among the columns"),
         (TSV[: TSV.index("\nc")], "no row for 'c'"),
+        ("id,a,b,c,c\na,0,1,1,1\nb,1,0,1,1\nc,1,1,0,1\n", "header repeats 'c'"),
+        ("0 .5 2\n.5 0 1\n2 1 0\n1 1 1\n", "line 4: more rows than columns"),
         (PHYLIP.replace("3", "4", 1), "line 2: 3 distances, where 4"),
         (PHYLIP + "d 1 1 1\n", "line 5: more than the 3 rows"),
         (PHYLIP[: PHYLIP.index("c")], "2 rows, but 3"),
@@ -103,6 +120,8 @@ def test_a_broken_matrix_is_explained(content, message, read):
         "id,m1,m2,m3\na,0,1,2\nb,1,0,2\nc,2,2,0\n",
         "0,1,2\n0,0,1\n2,0,0\n",
         pd.DataFrame(np.arange(60).reshape(3, 20) % 3).to_csv(),
+        "A,C,G,T\nC,A,G,T\nG,G,A,T\n",
+        "120,122,124\n122,120,120\n124,124,122\n",
         "##fileformat=VCFv4.2\n#CHROM\tPOS\n",
         b"\x6c\x1b\x01\x00\xff\n\x00\x80",
         "",

@@ -48,7 +48,7 @@ def command(
     with atomic_file(output, force, genotypes.paths) as partial:
         partial.write_bytes(tree.newick(keep_negative=keep_negative).encode() + b"\n")
     if names is None:
-        progress.note("An npy file holds no names, so the leaves are its row numbers, from 0.")
+        progress.note("The matrix holds no names, so the leaves are its row numbers, from 0.")
     if tree.left_out:
         progress.note(f"Left out for undefined distances: {some_of(tree.left_out, 100)}.")
     progress.note(f"Wrote a tree of {len(tree.names):,} samples to {output}")
@@ -60,7 +60,7 @@ def _given_matrix(source: GenotypeInput) -> "Matrix | None":
     if len(source.paths) > 1 or "format" in source.options:
         return None
     matrix = read_matrix(source.paths[0])
-    unused = source.options.keys() - {"threads", "seed"}
+    unused = {name for name, value in source.options.items() if value != ()} - {"threads", "seed"}
     if click.get_current_context().get_parameter_source("metric") is not ParameterSource.DEFAULT:
         unused.add("metric")
     if matrix and unused:

@@ -6,10 +6,10 @@ with the fewest digits that keep every bit.
 
 import csv
 import io
-import re
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import closing
-from itertools import chain, islice, pairwise
+from itertools import chain, islice
+from os.path import commonprefix
 from pathlib import Path
 from typing import BinaryIO
 
@@ -19,8 +19,17 @@ from numpy.typing import NDArray
 
 from pgrfast import progress
 from pgrfast.errors import InputError, file_error, some_of
-from pgrfast.io.spreadsheets import decode_text
-from pgrfast.io.streams import open_stream, read_line
+from pgrfast.io.matrix_layout import (
+    SEPARATORS,
+    Layout,
+    find_layout,
+    first_cell,
+    is_phylip,
+    split_cells,
+)
+from pgrfast.io.spelling import match_ids
+from pgrfast.io.streams import read_line
+from pgrfast.io.text.document import Document
 
 Distances = NDArray[np.floating]
 Allocate = Callable[[int], Distances]
@@ -28,10 +37,7 @@ Line = tuple[int, str]  # its number, and its text
 
 _LINES_TO_RECOGNIZE = 12  # room for a title above the header
 _LONGEST_LINE = 1 << 23  # far more samples than fit in memory; genotype tables have longer
-_SEPARATORS = "\t,; "
 _UNDEFINED = {"", "NA", "N/A", "#N/A", "NULL"}
-_ZERO = re.compile(r"-?0([.,]0*)?(e[+-]0+)?|nan?", re.IGNORECASE)  # NaN if it has no calls
-_DOSAGE = re.compile(r"([012]|-[19])(\.0)?|nan?|", re.IGNORECASE)
 _SQUARE = "Each sample needs one row and one column; check that the file is whole."
 
 
@@ -68,30 +74,29 @@ def _write_rows(file: BinaryIO, distances: Distances, names: list[bytes], separa
             advance(1)
 
 
-def read(path: Path, allocate: Allocate) -> tuple[Distances, list[str]] | None:
+def read(path: Path, allocate: Allocate) -> tuple[Distances, list[str] | None] | None:
     """The matrix and its names, or None if the text does not begin as a matrix does."""
     with closing(_lines(path)) as lines:
         head = _head(lines)
-        if _starts_phylip(head):
-            return _read_phylip(path, chain(head[1:], lines), allocate(int(head[0][1])))
-        for at, ((_, header), (_, row)) in enumerate(pairwise(head)):
-            for separator in _SEPARATORS:
-                if names := _column_names(header, row, separator):
-                    rows, distances = chain(head[at + 1 :], lines), allocate(len(names))
-                    return _read_table(path, rows, separator, names, distances), names
-    return None
+        texts = [text for _, text in head]
+        if is_phylip(texts):
+            return _read_phylip(path, chain(head[1:], lines), allocate(int(texts[0])))
+        margin = commonprefix([text[: -len(text.lstrip("\t,;"))] for text in texts[-3:]])
+        if (layout := find_layout([text.removeprefix(margin) for text in texts])) is None:
+            return None
+        body, distances = chain(head[layout.first_row :], lines), allocate(layout.size)
+        rows = ((number, text.removeprefix(margin)) for number, text in body)
+        _read_table(path, rows, layout, distances)
+        return distances, layout.names
 
 
 def _lines(path: Path) -> Generator[Line, None, None]:
     """The lines that hold anything."""
-    with open_stream(path) as stream:
-        if stream.peek(2)[:2] in (b"\xff\xfe", b"\xfe\xff"):
-            texts = iter(decode_text(stream.read(), path).splitlines())
-        else:
-            raw = iter(lambda: read_line(stream), b"")
-            texts = (line.decode() if line.isascii() else decode_text(line, path) for line in raw)
-        for number, text in enumerate(texts, 1):
-            if text.strip(_SEPARATORS + '"\r\n'):
+    document = Document(path)
+    with document.open() as stream:
+        for number, line in enumerate(iter(lambda: read_line(stream), b""), 1):
+            text = line.decode() if line.isascii() else document.decode(line)
+            if text.strip(SEPARATORS + '"\r\n'):
                 yield number, text.rstrip("\r\n")
 
 
@@ -108,55 +113,30 @@ def _head(lines: Iterator[Line]) -> list[Line]:
     return head
 
 
-def _first_cell(text: str, separator: str) -> tuple[str, str]:
-    """A row's name, and the text after it."""
-    cell = re.match(rf' *("(?:[^"]|"")*"|[^{separator}]*){separator}?', text)
-    assert cell
-    name = cell[1].strip()
-    return name[1:-1].replace('""', '"').strip() if name[:1] == '"' else name, text[cell.end() :]
-
-
-def _cells(text: str, separator: str) -> list[str]:
-    cells = next(csv.reader([text.strip(" ")], delimiter=separator, skipinitialspace=True), [])
-    while cells and not cells[-1].strip():
-        cells.pop()
-    return [cell.strip() for cell in cells]
-
-
-def _column_names(header: str, row: str, separator: str) -> list[str] | None:
-    """The header's names, if the row under it belongs to one of them and is 0 from itself."""
-    name, rest = _first_cell(row, separator)
-    if not rest or name.replace('"', "") not in header.replace('"', ""):
-        return None
-    try:
-        names, cells = _cells(header, separator), _cells(rest, separator)
-    except csv.Error:
-        return None
-    if len(names) != len(cells):  # R writes no heading above the row names
-        names = names[1:]
-    if not cells or name not in names or 2 * len(set(names)) <= len(names):
-        return None
-    if len(names) > 10 and "".join(names).isdigit() and all(map(_DOSAGE.fullmatch, set(cells))):
-        return None  # genotypes with numbered samples and markers
-    own = cells[min(names.index(name), len(cells) - 1)]
-    return names if _ZERO.fullmatch(own) else None
-
-
-def _read_table(
-    path: Path, rows: Iterable[Line], separator: str, names: list[str], distances: Distances
-) -> Distances:
+def _read_table(path: Path, rows: Iterable[Line], layout: Layout, distances: Distances) -> None:
+    """Named rows may come in any order, and their spelling replaces the header's."""
+    names = layout.names or [str(row + 1) for row in range(layout.size)]
     unread = {name: index for index, name in enumerate(names)}
+    if len(unread) < len(names):
+        repeated = (name for index, name in enumerate(names) if unread[name] != index)
+        raise file_error(path, f"the header repeats {some_of(repeated)}. {_SQUARE}")
     with progress.task(f"Reading {path.name}", len(names)) as advance:
         for number, text in rows:
-            name, rest = _first_cell(text, separator)
+            if not layout.named_rows and not unread:
+                raise file_error(path, f"more rows than columns. {_SQUARE}", number)
+            name, rest = next(iter(unread), ""), text
+            if layout.named_rows:
+                name, rest = first_cell(text, layout.separator)
+            if name not in unread and (column := match_ids([name], unread).get(name)):
+                unread[name] = unread.pop(column)
+                names[unread[name]] = name
             if name not in unread:
                 fault = "has a second row" if name in names else "is not among the columns"
                 raise file_error(path, f"{name!r} {fault}. {_SQUARE}", number)
-            distances[unread.pop(name)] = _numbers(path, number, rest, separator, len(names))
+            distances[unread.pop(name)] = _numbers(path, number, rest, layout.separator, len(names))
             advance(1)
     if unread:
         raise file_error(path, f"there is no row for {some_of(unread)}. {_SQUARE}")
-    return distances
 
 
 def _numbers(path: Path, number: int, text: str, separator: str, count: int) -> Distances:
@@ -166,7 +146,7 @@ def _numbers(path: Path, number: int, text: str, separator: str, count: int) -> 
     try:
         values = np.array(orjson.loads(f"[{text.replace(separator, ',')}]"), np.float64)
     except (ValueError, TypeError):  # spelt in a way that JSON lacks, or not a number
-        cells = [cell.replace(",", ".") for cell in _cells(text, separator)]
+        cells = [cell.replace(",", ".") for cell in split_cells(text, separator)]
         try:
             values = np.array(["nan" if c.upper() in _UNDEFINED else c for c in cells], np.float64)
         except ValueError as error:
@@ -175,14 +155,6 @@ def _numbers(path: Path, number: int, text: str, separator: str, count: int) -> 
         problem = f"{len(values):,} distances, where {count:,} belong. Fill in the whole matrix."
         raise file_error(path, problem, number)
     return values
-
-
-def _starts_phylip(head: list[Line]) -> bool:
-    """A count of samples, then a name with a 0 or, in a lower triangle, with nothing."""
-    if len(head) < 2 or not re.fullmatch(r"\s*\d{1,7}\s*", head[0][1]):
-        return False
-    _, *rest = head[1][1].split()
-    return not rest or any(map(_ZERO.fullmatch, rest))
 
 
 def _read_phylip(
