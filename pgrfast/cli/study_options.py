@@ -76,3 +76,25 @@ def _cluster(address: str) -> Iterator[None]:
             client.wait_for_workers(1)
         with joblib.parallel_config(backend="dask"):
             yield
+
+
+def parse_sizes(ctx: click.Context, param: click.Parameter, text: str | None) -> list[int] | None:
+    """An option's callback: a list of whole numbers."""
+    return None if text is None else [click.INT(item, param, ctx) for item in _items(text)]
+
+
+def parse_rates(ctx: click.Context, param: click.Parameter, text: str | None) -> list[float] | None:
+    """An option's callback: a list of fractions or percentages, as fractions."""
+    if text is None:
+        return None
+    items = _items(text.replace(" %", "%"))
+    # Mixed, they are likelier "5,10%" or a decimal comma in "6,25%" than what they say.
+    if len({item.endswith("%") for item in items if item != "0"}) > 1:
+        raise click.BadParameter("Write % after every rate or after none, with a decimal point.")
+    if "%" not in text:
+        return [click.FLOAT(item, param, ctx) for item in items]
+    return [round(click.FLOAT(item.removesuffix("%"), param, ctx) / 100, 12) for item in items]
+
+
+def _items(text: str) -> list[str]:
+    return text.replace(",", " ").split()
