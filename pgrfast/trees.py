@@ -163,8 +163,8 @@ def joinable(distances: NDArray[np.floating]) -> NDArray[np.bool_]:
 def _as_square(d: ArrayLike) -> NDArray[np.floating]:
     try:
         distances = np.asarray(d)
-        if hasattr(d, "filled"):  # a masked array
-            distances = np.where(np.ma.getmaskarray(d), np.nan, distances)
+        if isinstance(d, np.ndarray) and hasattr(d, "filled"):  # spares importing numpy.ma
+            distances = np.where(np.ma.getmask(d), np.nan, distances)
         if distances.flags.f_contiguous:  # as from pandas; symmetry saves a copy
             distances = distances.T
         kind = np.float32 if distances.dtype == np.float32 else np.float64

@@ -9,7 +9,6 @@ import io
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import closing
 from itertools import chain, islice
-from os.path import commonprefix
 from pathlib import Path
 from typing import BinaryIO
 
@@ -81,7 +80,7 @@ def read(path: Path, allocate: Allocate) -> tuple[Distances, list[str] | None] |
         texts = [text for _, text in head]
         if is_phylip(texts):
             return _read_phylip(path, chain(head[1:], lines), allocate(int(texts[0])))
-        margin = commonprefix([text[: -len(text.lstrip("\t,;"))] for text in texts[-3:]])
+        margin = min((text[: -len(text.lstrip("\t,;"))] for text in texts[-3:]), default="")
         if (layout := find_layout([text.removeprefix(margin) for text in texts])) is None:
             return None
         body, distances = chain(head[layout.first_row :], lines), allocate(layout.size)
