@@ -134,7 +134,7 @@ class Forest:
         """The class with strictly the most `votes`, or -1, in the shape of `labels`.
 
         A sample leaves the forest once the remaining trees cannot change its call. Rows that label
-        the same samples share each tree's draws, so hundreds in one call cost a tenth each.
+        the same samples share each tree's draws, so pass hundreds in one call where you can.
         """
         plan = self._plan(trees, mtry, seed, threads)
         rows, original = _distinct_rows(self._as_rows(labels))
