@@ -8,6 +8,7 @@ from pathlib import Path
 import joblib
 import numpy as np
 import pytest
+from clusters import loopback_cluster
 from replicate_jobs import Prepared, draw, draw_or_die, draw_slowly, where
 
 from pgrfast import Genotypes
@@ -25,16 +26,6 @@ def run(tmp_path):
         return run_replicates(work, Prepared(tmp_path), cells, replicates, **options)
 
     return run
-
-
-@pytest.fixture
-def cluster(monkeypatch):
-    """Start a scheduler and worker processes on loopback."""
-    distributed = pytest.importorskip("distributed")
-    monkeypatch.syspath_prepend(Path(__file__).parent)
-    return lambda workers: distributed.LocalCluster(
-        n_workers=workers, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0"
-    )
 
 
 def arrivals(folder):
@@ -64,8 +55,12 @@ def test_threads_do_not_multiply(run):
     assert set(run(where, threads=2)[0]["blas"]) == {1}
 
 
-def test_a_cluster_gives_local_results_and_survives_a_killed_worker(run, cluster, tmp_path):
-    with cluster(2) as workers, workers.get_client(), joblib.parallel_config(backend="dask"):
+def test_a_cluster_gives_local_results_and_survives_a_killed_worker(run, tmp_path):
+    with (
+        loopback_cluster(2) as workers,
+        workers.get_client(),
+        joblib.parallel_config(backend="dask"),
+    ):
         undisturbed = run(draw_slowly)
         assert arrivals(tmp_path) == [1, 1]
         disturbed = run(draw_or_die)
@@ -74,8 +69,12 @@ def test_a_cluster_gives_local_results_and_survives_a_killed_worker(run, cluster
     np.testing.assert_equal(disturbed, undisturbed)
 
 
-def test_a_cluster_of_one_thread_still_does_the_work(run, cluster):
-    with cluster(1) as workers, workers.get_client(), joblib.parallel_config(backend="dask"):
+def test_a_cluster_of_one_thread_still_does_the_work(run):
+    with (
+        loopback_cluster(1) as workers,
+        workers.get_client(),
+        joblib.parallel_config(backend="dask"),
+    ):
         assert os.getpid() not in run(where)[0]["pid"]
 
 

@@ -1,17 +1,16 @@
 """What the two simulate commands share: replicates, a cluster, and resuming."""
 
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 
 import click
 
 from pgrfast import progress
+from pgrfast.cli.cluster import on_cluster, scheduler_option
 from pgrfast.cli.options import Decorator, together
-from pgrfast.errors import InputError, import_extra
+from pgrfast.errors import InputError
 from pgrfast.output import check_folder
-
-_CONNECT_SECONDS = 10
 
 
 def study_options(replicates: int, meaning: str) -> Decorator:
@@ -24,11 +23,7 @@ def study_options(replicates: int, meaning: str) -> Decorator:
             metavar="N",
             help=f"{meaning}  [default: {replicates}]",
         ),
-        click.option(
-            "--scheduler",
-            metavar="ADDRESS",
-            help="Run the replicates on this Dask scheduler's workers, such as tcp://node:8786.",
-        ),
+        scheduler_option,
     )
 
 
@@ -47,35 +42,15 @@ def study_run(output: Path, force: bool, scheduler: str | None) -> Iterator[Path
     folder = output / "unfinished" if output.is_dir() and not beside.is_dir() else beside
     check_folder(folder, force=True)
     try:
-        with _cluster(scheduler) if scheduler else ExitStack():
+        with on_cluster(scheduler):
             yield folder
-    except (KeyboardInterrupt, SystemExit, OSError):
-        if is_started(folder):
-            progress.note(f"Finished batches are kept in {folder}. Repeat the command to resume.")
-        else:
+    except BaseException as error:
+        if not is_started(folder):
             discard(folder)
+        elif not isinstance(error, InputError):
+            progress.note(f"Finished batches are kept in {folder}. Repeat the command to resume.")
         raise
     discard(folder)
-
-
-@contextmanager
-def _cluster(address: str) -> Iterator[None]:
-    import joblib
-
-    distributed = import_extra("distributed", "cluster", "--scheduler")
-    try:
-        client = distributed.Client(address, timeout=_CONNECT_SECONDS)
-    except (OSError, ValueError) as error:
-        raise InputError(
-            f"--scheduler {address}: no Dask scheduler answers ({error}). "
-            "Give the address that `dask scheduler` printed, such as tcp://node:8786."
-        ) from error
-    with client:
-        if not client.nthreads():
-            progress.note(f"Waiting for a worker to join {address}.")
-            client.wait_for_workers(1)
-        with joblib.parallel_config(backend="dask"):
-            yield
 
 
 def parse_sizes(ctx: click.Context, param: click.Parameter, text: str | None) -> list[int] | None:

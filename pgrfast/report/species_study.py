@@ -1,5 +1,7 @@
 """The result folder of `pgrfast simulate species`."""
 
+from typing import Any
+
 import pandas as pd
 
 from pgrfast.classifiers.methods import METHODS
@@ -103,7 +105,7 @@ def _medians(study: SpeciesStudy) -> Section:
     methods = study.design.methods
     formats = dict.fromkeys(methods, ".3f") | {"Wrong labels": ".2%", "Left alone": ".3f"}
 
-    def table(column: str, caption: str = "", **more: object) -> Table:
+    def table(column: str, caption: str = "", **more: Any) -> Table:
         wide = study.by_cell(column).reset_index().rename(columns=_HEADINGS)
         return Table(wide.assign(**more), caption, formats)
 

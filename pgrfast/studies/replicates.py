@@ -6,23 +6,18 @@ So its result is the same whatever the backend, the workers, the batch size and 
 cells, and whether or not the study was interrupted.
 """
 
-import pickle
-import uuid
-import warnings
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import closing
-from functools import cached_property
-from typing import Any, Literal, TypeVar
+from typing import Any, TypeVar
 
-import joblib
 import numpy as np
 from numpy.typing import NDArray
-from threadpoolctl import threadpool_limits
 
 from pgrfast import progress
 from pgrfast.errors import InputError
-from pgrfast.parallel import ranges, resolve_threads
+from pgrfast.parallel import ranges
 from pgrfast.studies.checkpoint import Batch, Checkpoint, Results
+from pgrfast.workers import Preference, as_they_finish
 
 Cell = tuple[float, ...]
 Seeds = NDArray[np.uint64]
@@ -41,15 +36,14 @@ def run_replicates(
     seed: int,
     batch_size: int,
     threads: int | None = None,
-    prefer: Literal["threads", "processes"] = "threads",
+    prefer: Preference = "threads",
     checkpoint: Checkpoint | None = None,
     title: str = "Replicates",
 ) -> list[Results]:
     """Return for each cell the arrays of all its replicates, along their first axis.
 
-    `work(prepared, cell, seeds)` runs a replicate per seed, on one thread. `prepared` reaches
-    each worker once, and threads share it. A backend or a number of jobs that the caller has set
-    with `joblib.parallel_config` takes the place of `prefer` or `threads`.
+    `work(prepared, cell, seeds)` runs a replicate per seed, on one thread. The batches go
+    through `as_they_finish`, so the caller's `joblib.parallel_config` takes over.
 
     >>> def work(scale, cell, seeds):
     ...     return {"value": np.full(len(seeds), scale * cell[0])}
@@ -67,11 +61,9 @@ def run_replicates(
 
     seeds = [seed_sequence(seed, *cell).generate_state(replicates, np.uint64) for cell in cells]
     jobs = [(b, cells[b.cell], seeds[b.cell][b.start : b.stop]) for b in batches]
-    # BLAS would start a thread per core in each of our threads.
     with (
-        threadpool_limits(1),
         progress.task(title, left) as advance,
-        closing(_as_they_finish(work, prepared, jobs, threads, prefer)) as arrivals,
+        closing(as_they_finish(_run_batch, (work, prepared), jobs, threads, prefer)) as arrivals,
     ):
         for batch, results in arrivals:
             left -= batch.stop - batch.start
@@ -125,84 +117,8 @@ def _assemble(
     return cells
 
 
-def _as_they_finish(
-    work: Work[Prepared],
-    prepared: Prepared,
-    jobs: list[tuple[Batch, Cell, Seeds]],
-    threads: int | None,
-    prefer: str,
-) -> Generator[tuple[Batch, Results], None, None]:
-    backend, n_jobs = joblib.parallel.get_active_backend()
-    parcel = _Parcel(prepared)
-    settings: dict[str, Any] = {
-        "n_jobs": n_jobs or min(resolve_threads(threads), max(1, len(jobs))),
-        "return_as": "generator_unordered" if backend.supports_return_generator else "list",
-    }
-    if hasattr(backend, "client"):
-        parcel = _place_on_cluster(backend.client, parcel)
-        # All at once, so that workers which join later find work.
-        settings |= {"backend": _always_remote(backend), "n_jobs": -1, "pre_dispatch": "all"}
-    parallel = joblib.Parallel(prefer=prefer, batch_size=1, **settings)
-    arrivals = parallel(joblib.delayed(_run_batch)(work, parcel, *job) for job in jobs)
-    try:
-        for arrival in arrivals:  # noqa: UP028 (`yield from` would close it, with a warning)
-            yield arrival
-    finally:
-        with warnings.catch_warnings(action="ignore"):  # joblib warns of the cancelled batches
-            del arrivals
-
-
 def _run_batch(
-    work: Work[Any], parcel: "_Parcel", batch: Batch, cell: Cell, seeds: Seeds
+    study: tuple[Work[Any], Any], batch: Batch, cell: Cell, seeds: Seeds
 ) -> tuple[Batch, Results]:
-    # Unlike BLAS, OpenMP has a limit per calling thread.
-    with threadpool_limits(1, "openmp"), progress.verbose(False):
-        return batch, work(parcel.content, cell, seeds)
-
-
-def _place_on_cluster(client: Any, parcel: "_Parcel") -> Any:
-    """Make the parcel a Dask task's result, which Dask copies to each worker that needs it.
-
-    Scattered data would be lost with the workers that hold it; a task is simply run again.
-    """
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Sending large graph")
-        return client.submit(_unpack, parcel.key, parcel.packed, key=f"prepared-{parcel.key}")
-
-
-def _always_remote(dask_backend: Any) -> Any:
-    """joblib keeps all work in this process if the cluster has just one thread at the start."""
-
-    class AlwaysRemote(type(dask_backend)):  # type: ignore[misc]
-        def effective_n_jobs(self, n_jobs: int) -> int:
-            return max(2, int(dask_backend.effective_n_jobs(n_jobs)))
-
-    return AlwaysRemote(client=dask_backend.client, **dask_backend.submit_kwargs)
-
-
-class _Parcel:
-    """Prepared data that a worker process unpacks once, however many batches name it.
-
-    It travels as an array of bytes, because joblib puts a large array in shared memory once.
-    """
-
-    def __init__(self, content: Any) -> None:
-        self.content = content
-        self.key = uuid.uuid4().hex
-
-    @cached_property
-    def packed(self) -> NDArray[np.uint8]:
-        return np.frombuffer(pickle.dumps(self.content, pickle.HIGHEST_PROTOCOL), np.uint8)
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return _unpack, (self.key, self.packed)
-
-
-_last_unpacked: dict[str, _Parcel] = {}
-
-
-def _unpack(key: str, packed: NDArray[np.uint8]) -> _Parcel:
-    parcel = _last_unpacked.get(key) or _Parcel(pickle.loads(packed.data))
-    _last_unpacked.clear()
-    _last_unpacked[key] = parcel
-    return parcel
+    work, prepared = study
+    return batch, work(prepared, cell, seeds)

@@ -97,7 +97,7 @@ def _aligned_ranks(values: NDArray[np.float64]) -> NDArray[np.float64]:
     """Rank all values together less their block's mean: largest first, ties averaged."""
     aligned = values.shape[1] * values - values.sum(axis=1, keepdims=True)
     ranks = pd.Series(aligned.round(_TIE_DECIMALS).ravel()).rank(ascending=False)
-    return ranks.to_numpy().reshape(values.shape)
+    return np.asarray(ranks, np.float64).reshape(values.shape)
 
 
 def _friedman_statistic(ranks: NDArray[np.float64]) -> float:
