@@ -16,7 +16,6 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from pgrfast.classifiers.imputation import median_filled
 
 from pgrfast import progress
 from pgrfast._kernels.forest import SHARED_TRAINING, Grower
@@ -26,6 +25,7 @@ from pgrfast.classifiers.forest_columns import (
     rank_donors,
     sample_sets,
 )
+from pgrfast.classifiers.imputation import median_filled
 from pgrfast.errors import InputError
 from pgrfast.genotypes import Genotypes
 from pgrfast.neighbors import Neighbors
