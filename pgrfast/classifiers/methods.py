@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from typing import NamedTuple
 
+from pgrfast.classifiers.audit.classifier import AuditClassifier
 from pgrfast.classifiers.naive_bayes import NaiveBayes
 from pgrfast.classifiers.panel import Classifier, Panel, Recipe
 from pgrfast.classifiers.voting import TreeVote, one_nearest, three_nearest
@@ -40,6 +41,7 @@ METHODS = {
     "rf": Method("Random forest", _forest),
     "nb": Method("Naive Bayes", _naive_bayes),
     "nb-laplace": Method("Naive Bayes, Laplace smoothing", _laplace_bayes),
+    "audit": Method("The rule of pgrfast audit", AuditClassifier),
 }
 PAPER_METHODS = ("3nn", "1nn", "nj", "rf", "nb")
 

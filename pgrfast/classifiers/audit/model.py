@@ -1,0 +1,127 @@
+"""How a genotype becomes a recorded label, fitted to the recorded labels themselves.
+
+    evidence --softmax--> species --slips--> label
+
+A slip is a clerical error. It leads to any species alike or to a similar one, at two rates that
+hold for the whole collection.
+"""
+
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pgrfast.classifiers.audit.evidence import Floats
+
+Doubles = NDArray[np.float64]
+T = TypeVar("T", bound=np.floating[Any])
+
+# The weights of the views are log-normal about these, each by itself and all together.
+_USUAL_WEIGHTS = np.array([4.0, 0.5, 5.0])
+_WEIGHT_PRECISION = np.linalg.inv(0.7**2 * np.eye(3) + 0.5**2)
+_PRIOR_LABELS = np.array([10, 0.5, 0.5])  # made-up labels: right, any species, a similar one
+_NEXT_SIMILAR = 0.3  # each species draws this share of the slips of the one closer
+# Sharp evidence and many slips. From blunt evidence the fit can end by blaming it for the slips.
+_START = np.array([1.0, 1, 1, -2, -2])
+_MAX_STEPS = 100
+_CONVERGED = 1e-3  # a gain in log likelihood
+_TINY = 1e-30
+
+
+@dataclass(frozen=True)
+class LabelModel:
+    weights: Doubles  # of the views
+    rates: Doubles  # of right labels, slips to any species and slips to a similar one
+    similar: Doubles  # species x species: where a slip to a similar species leads
+
+    def resemblance(self, evidence: Floats) -> Floats:
+        """Samples x species chances from the genotype alone."""
+        return softmax(np.tensordot(self.weights.astype(np.float32), evidence, 1))
+
+    def likelihood(self, recorded: Floats) -> Floats:
+        """Samples x species: the chance of the recorded labels, were that the true species.
+
+        `recorded` weighs each sample's labels: one 1, none, or several for a group of duplicates.
+        """
+        slips = np.tensordot(self.rates, _slip_kinds(self.similar), 1)
+        return softmax(recorded @ np.log(slips.T).astype(np.float32))
+
+
+def fit(evidence: Floats, labels: NDArray[np.intp], similar: Doubles) -> LabelModel:
+    """The most probable weights and rates, by Newton steps on the samples' score vectors."""
+    kinds = _slip_kinds(similar).transpose(0, 2, 1).astype(np.float32)[:, labels]
+
+    def model_at(point: Doubles) -> LabelModel:
+        rates = softmax(np.array([0, *point[3:]]))
+        return LabelModel(_USUAL_WEIGHTS * np.exp(point[:3]), rates, similar)
+
+    def value_and_step(point: Doubles) -> tuple[float, Doubles]:
+        model = model_at(point)
+        resemblance = model.resemblance(evidence)
+        joint = kinds * resemblance * model.rates.astype(np.float32)[:, None, None]
+        by_kind = joint.sum(axis=2, dtype=np.float64)
+        chance = by_kind.sum(axis=0)
+        shift = joint.sum(axis=0) / chance[:, None].astype(np.float32) - resemblance
+        scores = np.concatenate([
+            np.einsum("vik,ik->vi", evidence, shift) * model.weights[:, None],
+            (by_kind / chance - model.rates[:, None])[1:],
+        ])  # fmt: skip
+        prior, slope, curvature = _log_prior(point[:3], model.rates)
+        step = np.linalg.solve(scores @ scores.T + curvature, scores.sum(axis=1) + slope)
+        return np.log(chance).sum() + prior, step / max(1, np.abs(step).max())
+
+    point = _START
+    value, step = value_and_step(point)
+    for _ in range(_MAX_STEPS):
+        new_value, new_step = value_and_step(point + step)
+        if abs(new_value - value) < _CONVERGED:
+            break
+        if new_value > value:
+            point, value, step = point + step, new_value, new_step
+        else:
+            step = step / 2
+    return model_at(point)
+
+
+def similar_species(distances: Floats, memberships: Floats) -> Doubles:
+    """Species x species shares that fall with the rank of the distance between the two.
+
+    That is halfway from the mean distance between members to the distance between centres.
+    """
+    size = memberships.sum(axis=0)
+    shares = memberships / np.maximum(size, _TINY)
+    between = shares.T @ (distances @ shares)
+    within = between.diagonal() / np.maximum(1 - (shares**2).sum(axis=0), 0.3)  # without self-pairs
+    between = np.where(size > 0, between - within / 4, 2)
+    np.fill_diagonal(between, np.inf)
+    rank = between.argsort(axis=1, kind="stable").argsort(axis=1)
+    return normalised(np.where(np.isinf(between), 0, _NEXT_SIMILAR**rank))
+
+
+def softmax(scores: NDArray[T]) -> NDArray[T]:
+    # The floor keeps products of two chances clear of denormal numbers, which are slow.
+    return normalised(np.exp(np.maximum(scores - scores.max(axis=-1, keepdims=True), -30)))
+
+
+def normalised(weights: NDArray[T]) -> NDArray[T]:
+    shares: NDArray[T] = weights / weights.sum(axis=-1, keepdims=True)
+    return shares
+
+
+def _slip_kinds(similar: Doubles) -> Doubles:
+    """Kinds x true species x label."""
+    right = np.eye(len(similar))
+    return np.stack([right, normalised(1 - right), similar])
+
+
+def _log_prior(log_weights: Doubles, rates: Doubles) -> tuple[float, Doubles, Doubles]:
+    """Its value, slope and curvature, by log weight and by log odds of each kind of slip."""
+    pull, slips, total = _WEIGHT_PRECISION @ log_weights, rates[1:], _PRIOR_LABELS.sum()
+    curvature = np.zeros((5, 5))
+    curvature[:3, :3] = _WEIGHT_PRECISION
+    curvature[3:, 3:] = np.diag(_PRIOR_LABELS[1:]) + total * (
+        np.diag(slips) - np.outer(slips, slips)
+    )
+    value = _PRIOR_LABELS @ np.log(rates) - log_weights @ pull / 2
+    return value, np.concatenate([-pull, _PRIOR_LABELS[1:] - total * slips]), curvature

@@ -1,0 +1,1 @@
+"""The curator's jobs: audit a collection, and name new accessions against it."""

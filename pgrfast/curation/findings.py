@@ -1,0 +1,118 @@
+"""All that the distances say about each sample: what the audit and `assign` both start from."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pgrfast.classifiers.audit.blas import single_threaded_blas
+from pgrfast.classifiers.audit.duplicates import Indices, Matrix, spread_by_label
+from pgrfast.classifiers.audit.evidence import Floats
+from pgrfast.classifiers.audit.rule import AuditRule, Judgement
+from pgrfast.curation.hybrids import Hybrids, find_hybrids
+from pgrfast.distances import distance
+from pgrfast.genotypes import Genotypes
+from pgrfast.neighbors import nearest_in_matrix
+
+Codes = NDArray[np.int32]
+Mask = NDArray[np.bool_]
+
+NEIGHBOURS = 5
+_TRUSTED = 0.8  # the chance of its label that makes a sample stand for its species
+_CONFUSION_ODDS = 1 / 9  # as when a quarter of each of two species passes for the other
+_REACH_INTO_GAP = 1 / 3  # of the way from a species' own distances to those to the next species
+_MOST_REACH = 0.5  # of the usual distance within species
+_SAMPLED = 32
+
+
+@dataclass(frozen=True)
+class Findings:
+    """Arrays by sample, except for the last."""
+
+    labels: Codes
+    judgement: Judgement
+    hybrids: Hybrids
+    neighbours: Indices  # x NEIGHBOURS, labelled and no duplicates of it; -1 if there are too few
+    distances: Matrix  # to those
+    far: Mask  # from every labelled sample, for the species that it has or resembles
+    inseparable: Matrix  # species x species: the share that passes for the other; else 0
+
+    @property
+    def best(self) -> Indices:
+        """The most probable species."""
+        return np.asarray(self.judgement.chances.argmax(axis=1))
+
+
+def examine(
+    distances: Matrix,
+    squared_to: Callable[[Indices], Matrix],
+    labels: Codes,
+    n_species: int,
+    called: Indices,
+    markers: int,
+    threads: int,
+) -> Findings:
+    """`distances` are `ibs`, all defined. `squared_to` is as for `find_hybrids`."""
+    everyone = np.arange(len(labels))
+    judgement = AuditRule(distances, everyone, called, markers).judge(labels, n_species, threads)
+    votes = (judgement.unit == everyone) & (labels >= 0)
+    calls = np.where(votes, judgement.calls(labels), -1)
+    trusted = np.where(
+        (judgement.chances[everyone, labels] >= _TRUSTED) & (calls == labels), calls, -1
+    )
+    with single_threaded_blas():
+        hybrids = find_hybrids(squared_to, trusted, n_species)
+    hybrids = Hybrids(hybrids.parents[judgement.unit], hybrids.share[judgement.unit])
+
+    neighbours = _nearest(distances, votes)[judgement.unit]
+    near = np.where(neighbours >= 0, distances[everyone[:, None], neighbours], np.nan)
+    pure = np.where(hybrids.found, -1, calls)
+    reach = _reach(distances, pure, n_species)
+    own = np.where(labels >= 0, reach[labels], 0)
+    far = near[:, 0] > np.maximum(own, reach[judgement.resemblance.argmax(axis=1)])
+    inseparable = _inseparable(judgement.resemblance, pure)
+    return Findings(labels, judgement, hybrids, neighbours, near, far & ~hybrids.found, inseparable)
+
+
+def squared_distances(genotypes: Genotypes, other: Genotypes, threads: int) -> Matrix:
+    found = distance(genotypes, "euclidean", other=other, threads=threads, dtype=np.float32)
+    return np.square(found, out=found)
+
+
+def _nearest(distances: Matrix, among: Mask) -> Indices:
+    found = nearest_in_matrix(distances, NEIGHBOURS, among=among)
+    places = found.offsets[:-1, None] + np.arange(NEIGHBOURS)
+    places[places >= found.offsets[1:, None]] = -1
+    return np.append(found.indices, -1)[places]
+
+
+def _reach(distances: Matrix, species: Codes, n_species: int) -> Matrix:
+    """How far from its nearest neighbour a member of each species can be."""
+    members = np.flatnonzero(species >= 0)
+    if not len(members):
+        return np.full(n_species, np.inf)
+    *spread, usual = spread_by_label(distances, members, species)
+    reach = np.full(n_species, usual or np.inf)
+    for code in np.unique(species[members]) if usual else ():
+        own = np.flatnonzero(species == code)
+        rows = distances[own[:: len(own) // _SAMPLED + 1]].mean(axis=0)[members]
+        size = np.bincount(species[members])
+        between = np.bincount(species[members], rows)[size > 0] / size[size > 0]
+        gap = np.delete(between, np.count_nonzero(size[:code])).min(initial=np.inf) - spread[code]
+        margin = _MOST_REACH * max(usual, spread[code])
+        reach[code] = spread[code] + np.clip(_REACH_INTO_GAP * gap, margin / 10, margin)
+    return reach
+
+
+def _inseparable(resemblance: Floats, species: Codes) -> Matrix:
+    """Pairs by the odds ratio of their confusion, which the sizes of the two do not affect."""
+    n_species = resemblance.shape[1]
+    confusion = np.zeros((n_species, n_species))
+    np.add.at(confusion, species[species >= 0], resemblance[species >= 0])
+    several = np.bincount(species + 1, minlength=n_species + 1)[1:] > 1
+    own = np.maximum(confusion.diagonal(), confusion.sum(axis=1) / n_species) + 1e-9
+    odds = confusion * confusion.T / np.outer(own, own)
+    np.fill_diagonal(odds, 0)
+    share = np.minimum(np.sqrt(odds) / (1 + np.sqrt(odds)), 0.5)
+    return np.where((odds >= _CONFUSION_ODDS) & several & several[:, None], share, 0)
