@@ -77,6 +77,7 @@ def compose_name(genus: str, species: str, subtaxon: str = "") -> str:
     genus, species, subtaxon = (
         "" if is_blank(part) else _spaced(part) for part in (genus, species, subtaxon)
     )
+    genus = genus.rstrip(".") if len(genus) > 3 else genus
     if not species or species.casefold() in _UNDETERMINED:
         return genus and f"{genus} sp."
     if species.casefold().startswith((f"{genus.casefold()} ", f"{genus[:1].casefold()}. ")):
@@ -134,7 +135,7 @@ def similar_names(names: Iterable[str]) -> list[tuple[str, str]]:
 def _loose_forms(name: str) -> set[str]:
     """Return the name without punctuation, and with each slip that a long word allows."""
     words = re.findall(r"[^\W_]+", name.casefold())
-    forms = {"".join(words)} if len(name) > 3 else set()
+    forms = {"".join(words)} if any(map(str.isalpha, name)) else set()
     for place, word in enumerate(words):
         if len(word) >= 5 and word.isalpha() and len(name) >= 8:
             stem = re.sub(r"(?:us|um|a|is|e)$", "", word)
@@ -145,7 +146,7 @@ def _loose_forms(name: str) -> set[str]:
 
 def _spaced(text: str) -> str:
     visible = text.replace("\u200b", "").replace("\ufeff", "")
-    return " ".join(unicodedata.normalize("NFC", visible).split())
+    return " ".join(unicodedata.normalize("NFKC", visible).split())
 
 
 def _accepted(label: str, synonyms: Mapping[str, str]) -> str:
