@@ -46,10 +46,17 @@ def recognizes(path: Path, head: bytes) -> bool:
 def open_source(path: Path, options: ReadOptions) -> Source:
     with streams.open_stream(path) as stream:
         header = _read_header(path, stream)
-    source = Source(header.samples, iter(()), Provenance("vcf", [path]))
+    return source_from_lines(path, "vcf", header.samples, _parse_chunks(header, options), options)
+
+
+def source_from_lines(
+    path: Path, kind: str, samples: list[str], chunks: Iterator[ParsedLines], options: ReadOptions
+) -> Source:
+    """The source made of a file's parsed data lines, which are taken as blocks are asked for."""
+    source = Source(samples, iter(()), Provenance(kind, [path]))
     if options.count_reads:
-        source.reads = np.zeros(len(header.samples), np.int64)
-    source.blocks = _blocks(header, options, source)
+        source.reads = np.zeros(len(samples), np.int64)
+    source.blocks = _blocks(path, chunks, options, source)
     return source
 
 
@@ -82,11 +89,13 @@ def _sample_ids(path: Path, line: bytes, number: int) -> list[str]:
     return [name.decode(errors="backslashreplace") for name in samples]
 
 
-def _blocks(header: _Header, options: ReadOptions, source: Source) -> Iterator[MarkerBlock]:
+def _blocks(
+    path: Path, chunks: Iterator[ParsedLines], options: ReadOptions, source: Source
+) -> Iterator[MarkerBlock]:
     needs_depth = bool(options.min_depth or options.count_reads)
     n_markers = n_with_depth = 0
     dropped = source.provenance.dropped
-    for parsed in _parse_chunks(header, options):
+    for parsed in chunks:
         n_markers += len(parsed.coding_ids)
         n_with_depth += parsed.n_with_depth
         if needs_depth and not n_with_depth and n_markers >= _MARKERS_TO_FIND_DEPTH:
@@ -96,16 +105,14 @@ def _blocks(header: _Header, options: ReadOptions, source: Source) -> Iterator[M
             source.reads += parsed.reads
         if len(parsed.coding_ids):
             codings = tuple(map(_coding, parsed.codings))
-            calls = Calls(len(header.samples), parsed.planes, parsed.coding_ids, codings)
+            calls = Calls(len(source.samples), parsed.planes, parsed.coding_ids, codings)
             yield MarkerBlock(calls, Sites(parsed.sites))
     if not n_markers:
         cause = "none of its sites has a GT field" if dropped else "it has no data lines"
-        raise file_error(
-            header.path, f"has no genotypes: {cause}. Ask for a VCF of called genotypes."
-        )
+        raise file_error(path, f"has no genotypes: {cause}. Ask for a VCF of called genotypes.")
     if needs_depth and not n_with_depth:
         problem = "its calls have no DP or AD field, so their reads are unknown."
-        raise file_error(header.path, f"{problem} Leave out --min-depth and --min-sample-reads.")
+        raise file_error(path, f"{problem} Leave out --min-depth and --min-sample-reads.")
 
 
 def _dropped(parsed: ParsedLines, options: ReadOptions) -> Counter[str]:
