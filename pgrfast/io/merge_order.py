@@ -1,0 +1,165 @@
+"""The records of several batches, brought into one order of sites: an external merge sort.
+
+Each block is sorted and put in a temporary file, and is read back only when the merge reaches its
+first site. So one input is open at a time, none needs to be sorted, and sorted ones take memory
+for about a block each.
+"""
+
+import pickle
+import tempfile
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pgrfast.alignment import chromosome_key
+from pgrfast.alleles import Alleles
+from pgrfast.blocks import MarkerBlock
+from pgrfast.errors import InputError, OutputError, file_error
+from pgrfast.sites import UNKNOWN, Sites
+
+_BYTES_IN_MEMORY = 64 << 20
+_WINDOW_BYTES = 16 << 20
+_BYTES_PER_SITE = 64  # beside its calls
+
+# A key is a chromosome's number above a position. Markers known only by ID or by order come last.
+_POSITION_BITS = 36
+_BY_ID, _BY_ORDER = 1 << 61, 1 << 62
+
+
+class Batch(NamedTuple):
+    """All the markers of some samples."""
+
+    path: Path
+    n_samples: int
+    blocks: Iterator[MarkerBlock]
+
+
+@dataclass
+class Records:
+    """Markers of one batch, sorted by key. Marker m has the alleles `alleles[allele_ids[m]]`."""
+
+    batch: int
+    keys: NDArray[np.int64]
+    allele_ids: NDArray[np.int32]
+    alleles: list[Alleles]
+    block: MarkerBlock
+
+    def __getitem__(self, part: slice) -> "Records":
+        block = MarkerBlock(self.block.calls.window(part), self.block.sites[part])
+        return Records(self.batch, self.keys[part], self.allele_ids[part], self.alleles, block)
+
+
+class SortedBatches:
+    """Reads the batches once, and can then walk through their sites any number of times."""
+
+    def __init__(self, batches: Sequence[Batch]) -> None:
+        self.count = 0  # of records
+        self.ploidies: list[int] = []  # the commonest in each batch; 0 for bands
+        self._file = tempfile.SpooledTemporaryFile(_BYTES_IN_MEMORY)  # noqa: SIM115
+        self._chromosomes: dict[str, int] = {}
+        self._ids: dict[str, int] = {}
+        self._runs: list[tuple[int, int]] = []  # the least key of each, and its place in the file
+        self._batches = batches
+
+    def close(self) -> None:
+        self._file.close()
+
+    def fill(self, advance: Callable[[float], None]) -> None:
+        """Read every batch to its end."""
+        has_positions, n_anonymous = [], []
+        for number, batch in enumerate(self._batches):
+            ploidies: Counter[int] = Counter()
+            has_positions.append(False)
+            n_anonymous.append(0)
+            for block in batch.blocks:
+                keys = self._keys(block.sites, True, n_anonymous[-1])
+                has_positions[-1] |= bool((keys < _BY_ID).any())
+                n_anonymous[-1] += int((keys >= _BY_ORDER).sum())
+                for coding, markers in block.calls.by_coding():
+                    ploidies[0 if coding.dominant else len(coding.genotypes[0])] += len(markers)
+                self._put(number, keys, block)
+                self.count += len(keys)
+            advance(1)
+            self.ploidies.append(ploidies.most_common(1)[0][0] if ploidies else 2)
+        if any(has_positions) and not all(has_positions):
+            self._sort_by_id(self._batches[has_positions.index(False)].path)
+        elif len(set(n_anonymous)) > 1:
+            raise InputError(
+                "The files have different numbers of markers with neither position nor ID, so "
+                "these cannot be matched. Export them with marker names."
+            )
+
+    def windows(self) -> Iterator[list[Records]]:
+        """All records, in windows that each hold every record of a range of keys."""
+        runs = sorted(self._runs)
+        waiting: list[Records] = []
+        for number, (_, place) in enumerate(runs, 1):
+            waiting.append(self._get(place))
+            bound = runs[number][0] if number < len(runs) else np.iinfo(np.int64).max
+            cuts = [(run, int(run.keys.searchsorted(bound))) for run in waiting]
+            size = sum(n * (run.block.calls.n_samples // 4 + _BYTES_PER_SITE) for run, n in cuts)
+            if size >= _WINDOW_BYTES or number == len(runs):
+                yield sorted((run[:n] for run, n in cuts if n), key=lambda run: run.batch)
+                waiting = [run[n:] if n else run for run, n in cuts if n < len(run.keys)]
+
+    def _keys(self, sites: Sites, by_position: bool, n_anonymous: int) -> NDArray[np.int64]:
+        keys = np.zeros(len(sites), np.int64)
+        if by_position:
+            names, positions = sites.chromosomes, sites.positions
+            numbers = {
+                name: self._chromosomes.setdefault(chromosome_key(name), len(self._chromosomes))
+                for name in dict.fromkeys(names)
+            }
+            chromosomes = np.fromiter(map(numbers.__getitem__, names), np.int64, len(names))
+            is_placed = (positions > 0) & (positions >> _POSITION_BITS == 0)
+            keys = np.where(is_placed, chromosomes << _POSITION_BITS | positions, 0)
+        if len(unplaced := np.flatnonzero(keys == 0)):
+            keys[unplaced] = [
+                0 if name == UNKNOWN else _BY_ID + self._ids.setdefault(name, len(self._ids))
+                for name in sites[unplaced].names
+            ]
+            anonymous = np.flatnonzero(keys == 0)
+            keys[anonymous] = _BY_ORDER + n_anonymous + np.arange(len(anonymous))
+        return keys
+
+    def _sort_by_id(self, unplaced: Path) -> None:
+        runs, self._runs, self._ids = self._runs, [], {}
+        for _, place in runs:
+            run = self._get(place)
+            keys = self._keys(run.block.sites, False, 0)
+            if (keys >= _BY_ORDER).any():
+                raise file_error(
+                    self._batches[run.batch].path,
+                    f"has markers with no ID, and {unplaced.name} gives no positions, so they "
+                    "cannot be matched. Export all files with positions, or all with IDs.",
+                )
+            self._put(run.batch, keys, run.block)
+
+    def _put(self, batch: int, keys: NDArray[np.int64], block: MarkerBlock) -> None:
+        if not len(keys):
+            return
+        if (np.diff(keys) < 0).any():
+            order = np.argsort(keys, kind="stable")
+            keys, block = keys[order], block.take_markers(order)
+        numbers: dict[Alleles, int] = {}
+        ids = [numbers.setdefault(alleles, len(numbers)) for alleles in block.sites.alleles]
+        try:
+            self._runs.append((int(keys[0]), self._file.seek(0, 2)))
+            pickle.dump(
+                Records(batch, keys, np.array(ids, np.int32), [*numbers], block), self._file
+            )
+            self._file.flush()
+        except OSError as error:
+            raise OutputError(
+                f"Merging needs room in {tempfile.gettempdir()}: {error.strerror}. "
+                "Set TMPDIR to a folder with more."
+            ) from error
+
+    def _get(self, place: int) -> Any:
+        self._file.seek(place)
+        return pickle.load(self._file)
