@@ -58,20 +58,42 @@ PGR_INLINE uint64_t call_ends(uint64_t word)
 }
 
 /* Overwrite what follows the end of the call. The result is never zero. */
-PGR_INLINE uint64_t up_to_end(uint64_t word, uint64_t ends) { return word | ~(ends ^ (ends - 1)); }
-
-PGR_INLINE size_t home_slot(uint64_t first, uint64_t second)
+PGR_INLINE uint64_t up_to_end(uint64_t word)
 {
-    return (size_t)((first + 3 * second) * 0x9e3779b97f4a7c15u >> (64 - VCF_SPELLING_BITS));
+    const uint64_t ends = call_ends(word);
+    return word | ~(ends ^ (ends - 1));
 }
 
-static int look_further(vcf_parser *parser, int64_t sample, vcf_spelling wanted, uint32_t *state)
+/* The spelling of a call, without its state. The words are zero if the call is too long. */
+PGR_INLINE vcf_spelling spelling_at(const char *call)
 {
+    const uint64_t first = pgr_load_word(call);
+    if (call_ends(first)) return (vcf_spelling){.words = {up_to_end(first), 0}};
+    const uint64_t second = pgr_load_word(call + 8);
+    if (call_ends(second)) return (vcf_spelling){.words = {first, up_to_end(second)}};
+    return (vcf_spelling){0};
+}
+
+PGR_INLINE bool is_same(vcf_spelling a, vcf_spelling b)
+{
+    return a.words[0] == b.words[0] && a.words[1] == b.words[1];
+}
+
+PGR_INLINE size_t home_slot(vcf_spelling spelling)
+{
+    const uint64_t hash = (spelling.words[0] + 3 * spelling.words[1]) * 0x9e3779b97f4a7c15u;
+    return (size_t)(hash >> (64 - VCF_SPELLING_BITS));
+}
+
+static int look_up(vcf_parser *parser, int64_t sample, uint32_t *state)
+{
+    vcf_spelling wanted = spelling_at(parser->cells[sample]);
+    if (!wanted.words[0]) return parse_call(parser, sample, state);
     if (2 * parser->n_spellings == N_SPELLINGS) {
         memset(parser->spellings, 0, N_SPELLINGS * sizeof wanted);
         parser->n_spellings = 0;
     }
-    for (size_t slot = home_slot(wanted.words[0], wanted.words[1]);; slot++) {
+    for (size_t slot = home_slot(wanted);; slot++) {
         vcf_spelling *known = &parser->spellings[slot % N_SPELLINGS];
         if (!known->words[0]) {
             int status = parse_call(parser, sample, &wanted.state);
@@ -79,48 +101,46 @@ static int look_further(vcf_parser *parser, int64_t sample, vcf_spelling wanted,
             *known = wanted;
             parser->n_spellings++;
         }
-        if (known->words[0] == wanted.words[0] && known->words[1] == wanted.words[1]) {
+        if (is_same(*known, wanted)) {
+            known->line_stamp = parser->line_stamp;
             *state = known->state;
             return PGR_OK;
         }
     }
 }
 
-/* Fill `states`, and list the distinct ones in `shown`. */
-static int read_states(vcf_parser *parser, uint32_t *n_shown)
+/* Fill `states` from `sample` on, for as long as the line has had each spelling before. */
+static int64_t read_seen_calls(const vcf_parser *parser, int64_t sample)
 {
     const char *const *const cells = parser->cells;
     const vcf_spelling *const spellings = parser->spellings;
     const int64_t n_samples = parser->options->n_samples;
-    uint32_t *const states = parser->states, *is_shown = parser->code_of_state.data;
-    int64_t n_half_calls = 0;
-    for (int64_t sample = 0; sample < n_samples; sample++) {
-        uint64_t first = pgr_load_word(cells[sample]), second = 0, ends = call_ends(first);
-        if (ends) {
-            first = up_to_end(first, ends);
-        } else {
-            second = pgr_load_word(cells[sample] + 8);
-            ends = call_ends(second);
-            second = up_to_end(second, ends);
-        }
-        const vcf_spelling *known = &spellings[home_slot(first, second)];
-        uint32_t state = known->state;
-        if (known->words[0] != first || known->words[1] != second) {
-            int status = ends ? look_further(parser, sample, (vcf_spelling){{first, second}, 0},
-                                             &states[sample])
-                              : parse_call(parser, sample, &states[sample]);
-            if (status) return status;
-            state = states[sample];
-            is_shown = parser->code_of_state.data;
-        }
-        states[sample] = state;
-        n_half_calls += state == VCF_HALF_CALL;
-        if (!is_shown[state]) {
-            is_shown[state] = 1;
-            parser->shown[(*n_shown)++] = state;
-        }
+    const uint32_t line = parser->line_stamp;
+    uint32_t *const states = parser->states;
+    for (; sample < n_samples; sample++) {
+        const vcf_spelling wanted = spelling_at(cells[sample]);
+        const vcf_spelling *known = &spellings[home_slot(wanted)];
+        if (!is_same(*known, wanted) || known->line_stamp != line) break;
+        states[sample] = known->state;
     }
-    parser->out->n_half_calls += n_half_calls;
+    return sample;
+}
+
+/* Fill `states`, and list the distinct ones in `shown`. */
+static int read_states(vcf_parser *parser, uint32_t *n_shown)
+{
+    const int64_t n_samples = parser->options->n_samples;
+    parser->line_stamp++;
+    for (int64_t sample = 0; (sample = read_seen_calls(parser, sample)) < n_samples; sample++) {
+        int status = look_up(parser, sample, &parser->states[sample]);
+        if (status) return status;
+        uint32_t state = parser->states[sample], *is_shown = parser->code_of_state.data;
+        if (!is_shown[state]) parser->shown[(*n_shown)++] = state;
+        is_shown[state] = 1;
+    }
+    if (((uint32_t *)parser->code_of_state.data)[VCF_HALF_CALL])
+        for (int64_t sample = 0; sample < n_samples; sample++)
+            parser->out->n_half_calls += parser->states[sample] == VCF_HALF_CALL;
     return PGR_OK;
 }
 

@@ -17,7 +17,7 @@ enum {
 /* A GT of up to 15 characters that has been parsed before. An empty slot has zero words. */
 typedef struct {
     uint64_t words[2];
-    uint32_t state;
+    uint32_t state, line_stamp; /* of the last line that had it */
 } vcf_spelling;
 
 typedef struct {
@@ -43,6 +43,7 @@ typedef struct {
     pgr_buffer code_of_state; /* uint32_t; zero between lines */
     vcf_spelling *spellings;
     int n_spellings;
+    uint32_t line_stamp; /* counts from 1 */
 } vcf_parser;
 
 /* Room for `bytes` more at the end, which the caller then adds to `size`; NULL if there is none. */
