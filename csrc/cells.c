@@ -61,7 +61,8 @@ static outcome next_field(cursor *line, field *found)
     /* A doubled quote closes the field and opens it again. */
     while (at < line->end && *at == '"') {
         at = memchr(at + 1, '"', (size_t)(line->end - at - 1));
-        if (!at++) return OPEN_QUOTE;
+        if (!at) return OPEN_QUOTE;
+        at++;
     }
     while (at < line->end && !is_separator(line, *at)) at++;
     found->end = at;
