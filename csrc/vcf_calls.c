@@ -38,8 +38,9 @@ static int parse_call(vcf_parser *parser, int64_t sample, uint32_t *state)
             allele = PGR_MIN(10 * allele + (uint32_t)(*at - '0'), (uint32_t)LARGEST_ALLELE);
         for (; place && alleles[place - 1] > allele; place--) alleles[place] = alleles[place - 1];
         alleles[place] = allele;
-    } while (is_separator(*at++));
-    if (!ends_call(at[-1])) return vcf_fault(parser, PGR_VCF_CALL, sample, 0);
+    } while (is_separator(*at) && at++);
+    while (*at == ' ') at++;
+    if (!ends_call(*at)) return vcf_fault(parser, PGR_VCF_CALL, sample, 0);
     if (n_known < ploidy) {
         *state = n_known ? VCF_HALF_CALL : VCF_MISSING;
         return PGR_OK;

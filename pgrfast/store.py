@@ -193,7 +193,7 @@ class _TiledWriter:
             self._dataset.attrs["tile"] = tile
         if not self._filled:
             return
-        self._dataset.resize(self.n_rows + self._filled, axis=0)
+        self._dataset.id.set_extent((self.n_rows + self._filled, self._width)[:rank])
         checksums = []
         for index, tile in enumerate(self._tiles):
             left = index * self._tile_width

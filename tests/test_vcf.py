@@ -1,5 +1,6 @@
 import gzip
 import itertools
+import random
 
 import numpy as np
 import pytest
@@ -97,10 +98,11 @@ def test_rare_spellings(read, simd):
     ]
 
 
-def test_names_are_text(read):
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_names_are_text(read, encoding):
     samples = ["02003", "1E3", "NA", "PI 123_4", "Solanum × é"]
     lines = [f"{name}\t5\t.\tA\tG\t.\t.\t.\tGT" + "\t0/1" * 5 for name in ("1H", "29", "a=b c")]
-    panel = read("\n".join(["\t".join([COLUMNS, *samples]), *lines, ""]))
+    panel = read("\n".join(["\t".join([COLUMNS, *samples]), *lines, ""]).encode(encoding))
     assert (panel.samples, panel.markers) == (tuple(samples), ("1H:5", "29:5", "a=b c:5"))
 
 
@@ -110,6 +112,9 @@ SAVED_AS = {
     "blank lines": lambda text: "\n" + text.replace("\n", "\n\n") + "\t\t \n",
     "no last newline": str.rstrip,
     "trailing tabs": lambda text: text.replace("\n", "\t\n"),
+    "trailing spaces": lambda text: text.replace("\n", "  \n"),
+    "UTF-16": lambda text: text.replace("\n", "\r\n").encode("utf-16"),
+    "CR": lambda text: text.replace("\n", "\r"),
     "no meta lines": lambda text: text[text.index("#CHROM") :],
     "title": lambda text: "Calls of May\n" + text,
     "lower case header": lambda text: text.replace(COLUMNS, COLUMNS.lower()),
@@ -151,6 +156,24 @@ def test_a_bad_line_is_named(read, simd, monkeypatch, line, message):
         read(text, threads=2)
 
 
+@pytest.mark.parametrize("compress", [bytes, gzip.compress, bgzf])
+def test_random_damage_gives_the_right_calls_or_a_message(read, compress):
+    rng = random.Random(9)
+    text = random_vcf(9, 5, 6, ["diploid", "tetraploid", "triallelic"], ["GT", "GT:DP"])
+    whole, n_refused = compress(text.encode()), 0
+    for _ in range(120):
+        damaged = bytearray(whole)
+        at = rng.randrange(text.index("\n1\t") + 2 if compress is bytes else 4, len(whole) - 3)
+        damaged[at : at + rng.randint(0, 2)] = rng.choices(b"\t\n012./|:x", k=rng.randint(0, 2))
+        try:
+            calls = genotypes_of(read(bytes(damaged), format="vcf"))
+        except pgrfast.InputError:
+            n_refused += 1
+        else:
+            assert calls == slow_read(damaged.decode() if compress is bytes else text)[0]
+    assert n_refused > 30
+
+
 def test_too_many_genotypes_at_a_site_are_refused(read):
     cells = [f"{a}/{b}" for a, b in itertools.combinations(range(363), 2)]
     with pytest.raises(pgrfast.InputError, match="limit of 65,535 different genotypes"):
@@ -172,7 +195,7 @@ def test_a_plain_file_cut_within_a_line_is_an_error(read, cells, keys):
         ("##fileformat=VCFv4.2\n" + record(GOOD) + "\n", "line 2: data comes before"),
         (COLUMNS.removesuffix("\tFORMAT") + "\n", "no samples"),
         (COLUMNS.replace("\t", " ") + " a b\n", "with a tab between"),
-        (COLUMNS + "\ta\t\tb\n", "column 11 has no sample ID"),
+        (COLUMNS + "\ta\t\tb\n", "sample number 2 has no ID"),
         (COLUMNS + "\ta\tb\ta\n", "more than once: 'a'"),
         (vcf_text(1, []), "no data lines"),
         (vcf_text(1, [record(["3"], "DP")]), "none of its sites has a GT field"),

@@ -73,13 +73,13 @@ def _random_record(rng, n_samples, ploidies, n_alleles, keys, position):
 def slow_read(text, min_depth=0):
     """Each marker's sorted calls (None if missing), the half calls, and the reads per sample."""
     markers, n_half_calls, reads = [], 0, {}
-    for line in text.splitlines():
+    for line in filter(str.strip, text.splitlines()):
         columns = line.split("\t")
         if line.startswith("#") or "GT" not in (keys := columns[8].split(":")):
             continue
         depth_key = next((key for key in ("DP", "AD") if key in keys), None)
         markers.append([])
-        for sample, cell in enumerate(columns[9:]):
+        for sample, cell in enumerate(line.rstrip().split("\t")[9:]):
             fields = dict(zip(keys, cell.split(":"), strict=False))
             alleles = re.split("[/|]", fields.get("GT", ".").lstrip("/|"))
             depth = sum(map(int, re.findall(r"\d+", fields.get(depth_key, ""))))

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
-from typing import BinaryIO
 
 import numpy as np
 
@@ -17,11 +16,12 @@ from pgrfast.coding import MAX_GENOTYPES, MAX_PLOIDY, Coding
 from pgrfast.errors import InputError, file_error
 from pgrfast.io import streams
 from pgrfast.io.options import ReadOptions
+from pgrfast.io.text.document import Document
 from pgrfast.sites import Sites
 
 _COLUMNS = b"#CHROM POS ID REF ALT QUAL FILTER INFO FORMAT".split()
 _SIGNATURE = re.compile(
-    rb'^(\xef\xbb\xbf)?"?(##fileformat=VCF|##FORMAT=<|#CHROM\W+POS\W+ID\W+REF\W+ALT\W+QUAL\b)',
+    rb'^[\x80-\xff"]*(##fileformat=VCF|##FORMAT=<|' + rb"\W+".join(_COLUMNS[:-1]) + b")",
     re.IGNORECASE | re.MULTILINE,
 )
 _MARKERS_TO_FIND_DEPTH = 10_000  # a long file need not be read to the end to be refused
@@ -32,20 +32,18 @@ _coding = lru_cache(maxsize=4096)(Coding)
 
 @dataclass(frozen=True)
 class _Header:
-    path: Path
+    document: Document
     line: bytes  # the #CHROM line
     samples: list[str]
     n_lines: int
-    size: int
 
 
 def recognizes(path: Path, head: bytes) -> bool:
-    return _SIGNATURE.search(head) is not None
+    return _SIGNATURE.search(head.replace(b"\0", b"")) is not None  # UTF-16 has zeros
 
 
 def open_source(path: Path, options: ReadOptions) -> Source:
-    with streams.open_stream(path) as stream:
-        header = _read_header(path, stream)
+    header = _read_header(Document(path))
     return source_from_lines(path, "vcf", header.samples, _parse_chunks(header, options), options)
 
 
@@ -60,20 +58,19 @@ def source_from_lines(
     return source
 
 
-def _read_header(path: Path, stream: BinaryIO) -> _Header:
-    n_lines = 0
-    while text := streams.read_line(stream):
-        n_lines += 1
-        line = text.removeprefix(b"\xef\xbb\xbf").rstrip()
+def _read_header(document: Document) -> _Header:
+    path = document.path
+    for number, line in document.numbered_lines():
         if line[:6].upper() == _COLUMNS[0]:
-            return _Header(path, line, _sample_ids(path, line, n_lines), n_lines, stream.tell())
+            return _Header(document, line, _sample_ids(document, line, number), number)
         if line.count(b"\t") >= len(_COLUMNS) - 2 and not line.lstrip(b'"').startswith(b"#"):
             problem = "data comes before the #CHROM line, which names the samples."
-            raise file_error(path, f"{problem} Export the VCF with its header.", n_lines)
+            raise file_error(path, f"{problem} Export the VCF with its header.", number)
     raise file_error(path, f"has no #CHROM line, so it is cut short or no VCF. {_EXPORT_AGAIN}")
 
 
-def _sample_ids(path: Path, line: bytes, number: int) -> list[str]:
+def _sample_ids(document: Document, line: bytes, number: int) -> list[str]:
+    path = document.path
     names = [name.strip() for name in line.split(b"\t")]
     fixed, samples = names[: len(_COLUMNS)], names[len(_COLUMNS) :]
     if [name.upper() for name in fixed] not in (_COLUMNS, _COLUMNS[:-1]):
@@ -83,10 +80,7 @@ def _sample_ids(path: Path, line: bytes, number: int) -> list[str]:
     if not samples:
         problem = "lists sites but no samples, so it has no genotypes."
         raise file_error(path, f"{problem} Ask for the VCF with sample columns.", number)
-    if not all(samples):
-        column = len(_COLUMNS) + samples.index(b"") + 1
-        raise file_error(path, f"column {column:,} has no sample ID. Give it one.", number)
-    return [name.decode(errors="backslashreplace") for name in samples]
+    return [name.decode() for name in samples] if line.isascii() else document.decode_each(samples)
 
 
 def _blocks(
@@ -139,10 +133,9 @@ def _parse_chunks(header: _Header, options: ReadOptions) -> Iterator[ParsedLines
     def check_unfinished(line: bytes) -> None:
         if _is_cut(line, len(header.samples)):
             problem = "the file ends in the middle of this line. Copy or download it again."
-            raise file_error(header.path, problem, n_lines + 1)
+            raise file_error(header.document.path, problem, n_lines + 1)
 
-    with streams.open_stream(header.path) as stream:
-        stream.seek(header.size)
+    with header.document.open(header.n_lines + 1) as stream:
         for parsed in streams.map_lines(parse, stream, options.threads, check_unfinished):
             n_lines += parsed.n_lines
             if parsed.fault:
@@ -187,4 +180,4 @@ def _explain(
         "genotypes": f"the site has more than the limit of {MAX_GENOTYPES:,} different genotypes. "
         "Remove it.",
     }
-    return file_error(header.path, problems[cause], number)
+    return file_error(header.document.path, problems[cause], number)
