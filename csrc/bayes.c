@@ -15,10 +15,10 @@ enum { MAX_WIDTH = 4 * PGR_BAYES_LANES, MAX_PLANES = 16 };
 
 /* The samples that have one code at one marker. */
 typedef struct {
-    int64_t first, end; /* their place in the chunk's list; empty for the commonest code */
-    bool scored;        /* false for missing calls, and for a genotype that nobody else has */
-    int32_t halves;     /* twice the dosage */
-    float prior;        /* the pseudo-count */
+    uint32_t *first, *end; /* their place in the chunk's list; empty for the commonest code */
+    bool scored;           /* false for missing calls, and for a genotype that nobody else has */
+    int32_t halves;        /* twice the dosage */
+    float prior;           /* the pseudo-count */
 } run;
 
 /* The commonest code's run comes first, and that of the missing calls, if any, at `missing`. */

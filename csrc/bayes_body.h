@@ -1,4 +1,38 @@
-/* The loops over lanes have a constant length and no branches, so compilers vectorise them. */
+/* The loops over lanes have a constant length and no branches, so compilers vectorise them. The
+ * two that run once per listed sample are written in vectors of 32-bit lanes, to be sure. */
+#if PGR_PATH == PGR_AVX512
+PGR_HELPER vec PGR_ON(add_lanes)(vec a, vec b) { return _mm512_add_epi32(a, b); }
+PGR_HELPER vec PGR_ON(widen)(const int8_t *bytes)
+{
+    return _mm512_cvtepi8_epi32(_mm_loadu_si128((const __m128i *)bytes));
+}
+#elif PGR_PATH == PGR_AVX2
+PGR_HELPER vec PGR_ON(add_lanes)(vec a, vec b) { return _mm256_add_epi32(a, b); }
+PGR_HELPER vec PGR_ON(widen)(const int8_t *bytes)
+{
+    return _mm256_cvtepi8_epi32(_mm_loadl_epi64((const __m128i *)bytes));
+}
+#elif PGR_PATH == PGR_NEON
+PGR_HELPER vec PGR_ON(add_lanes)(vec a, vec b)
+{
+    return vreinterpretq_u64_u32(vaddq_u32(vreinterpretq_u32_u64(a), vreinterpretq_u32_u64(b)));
+}
+PGR_HELPER vec PGR_ON(widen)(const int8_t *bytes)
+{
+    uint32_t four;
+    memcpy(&four, bytes, sizeof four);
+    return vreinterpretq_u64_s32(vmovl_s16(vget_low_s16(vmovl_s8(vcreate_s8(four)))));
+}
+#else
+PGR_HELPER vec PGR_ON(add_lanes)(vec a, vec b)
+{
+    return (uint32_t)(a + b) | ((a >> 32) + (b >> 32)) << 32;
+}
+PGR_HELPER vec PGR_ON(widen)(const int8_t *bytes)
+{
+    return (uint32_t)bytes[0] | (uint64_t)bytes[1] << 32;
+}
+#endif
 
 /* ---- Listing a marker's samples by code ---- */
 
@@ -67,14 +101,14 @@ PGR_HELPER void PGR_ON(list_marker)(const pgr_bayes_calls *calls, const pgr_baye
     marker *const out = &work->markers[work->n_markers];
     const int32_t first = work->n_markers++ ? out[-1].end : 0;
     *out = (marker){first, first, -1, groups->model == PGR_BAYES_LAPLACE ? (float)levels : 1};
-    int64_t listed = first ? work->runs[first - 1].end : 0;
+    uint32_t *listed = first ? work->runs[first - 1].end : work->samples;
     for (int32_t turn = 0; turn <= levels; turn++) {
         const int32_t code = turn == 0 ? commonest : turn - (turn <= commonest);
         const int64_t count = PGR_ON(match_code)(words, n_planes, n, code, matches);
         if (count == 0) continue;
         run next = {listed, listed, code != 0, 0, 1};
         if (turn > 0) {
-            PGR_ON(list_bits)(matches, n_words, work->samples + listed);
+            PGR_ON(list_bits)(matches, n_words, listed);
             next.end = listed += count;
         }
         if (code == 0) {
@@ -157,6 +191,8 @@ PGR_HELPER int32_t PGR_ON(gaussian_term)(int32_t x, int32_t called, int32_t sum,
 
 #ifndef FOR_LANES
 #define FOR_LANES _Pragma("GCC unroll 1") for (int lane = 0; lane < width; lane++)
+#define VEC_LANES (VEC_BYTES / 4)
+#define FOR_VECS PGR_UNROLL for (int v = 0; v < width / VEC_LANES; v++)
 typedef struct {
     int32_t called[MAX_WIDTH], sum[MAX_WIDTH];
     double squares[MAX_WIDTH];
@@ -170,13 +206,15 @@ PGR_HELPER void PGR_ON(count_runs)(const workspace *work, const marker *site, co
     int32_t rest[MAX_WIDTH];
     FOR_LANES rest[lane] = sizes[lane];
     for (int32_t r = site->first + 1; r < site->end; r++) {
-        int32_t count[MAX_WIDTH], *restrict out = work->counts + (r - site->first) * width;
-        FOR_LANES count[lane] = 0;
-        for (int64_t i = work->runs[r].first; i < work->runs[r].end; i++) {
-            const int8_t *member = members + work->samples[i] * stride;
-            FOR_LANES count[lane] -= member[lane];
+        int32_t *restrict count = work->counts + (r - site->first) * width;
+        vec negated[MAX_WIDTH / VEC_LANES];
+        FOR_VECS negated[v] = vec_fill(0);
+        for (const uint32_t *s = work->runs[r].first; s < work->runs[r].end; s++) {
+            const int8_t *member = members + *s * stride;
+            FOR_VECS negated[v] = PGR_ON(add_lanes)(negated[v], PGR_ON(widen)(member + v * VEC_LANES));
         }
-        FOR_LANES out[lane] = count[lane], rest[lane] -= count[lane];
+        FOR_VECS vec_store(count + v * VEC_LANES, negated[v]);
+        FOR_LANES count[lane] = -count[lane], rest[lane] -= count[lane];
     }
     FOR_LANES work->counts[lane] = rest[lane];
 }
@@ -217,6 +255,24 @@ PGR_HELPER void PGR_ON(run_terms)(bool gaussian, const marker *site, run code,
     }
 }
 
+/* Add `term` to each of the run's samples, and `extra` too in the groups that it belongs to. */
+PGR_HELPER void PGR_ON(add_to_run)(run code, const int32_t *term, const int32_t *extra,
+                                   const int8_t *members, int64_t stride, int32_t *sums,
+                                   const int width)
+{
+    vec terms[MAX_WIDTH / VEC_LANES], extras[MAX_WIDTH / VEC_LANES];
+    FOR_VECS terms[v] = vec_load(term + v * VEC_LANES), extras[v] = vec_load(extra + v * VEC_LANES);
+    for (const uint32_t *s = code.first; s < code.end; s++) {
+        const int8_t *member = members + *s * stride;
+        int32_t *sum = sums + (int64_t)*s * width;
+        FOR_VECS {
+            const vec own = vec_and(extras[v], PGR_ON(widen)(member + v * VEC_LANES));
+            const vec change = PGR_ON(add_lanes)(terms[v], own);
+            vec_store(sum + v * VEC_LANES, PGR_ON(add_lanes)(vec_load(sum + v * VEC_LANES), change));
+        }
+    }
+}
+
 PGR_HELPER void PGR_ON(score_tile)(const pgr_bayes_groups *groups, const workspace *work,
                                    int64_t n_samples, int64_t left, int64_t *scores, const int width)
 {
@@ -247,11 +303,7 @@ PGR_HELPER void PGR_ON(score_tile)(const pgr_bayes_groups *groups, const workspa
                 continue;
             }
             FOR_LANES term[lane] -= common[lane], extra[lane] -= common_extra[lane];
-            for (int64_t i = code.first; i < code.end; i++) {
-                const int8_t *restrict member = members + work->samples[i] * stride;
-                int32_t *restrict sum = work->sums + (int64_t)work->samples[i] * width;
-                FOR_LANES sum[lane] += term[lane] + (extra[lane] & member[lane]);
-            }
+            PGR_ON(add_to_run)(code, term, extra, members, stride, work->sums, width);
         }
     }
     for (int64_t s = 0; s < n_samples; s++) {
