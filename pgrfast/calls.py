@@ -6,7 +6,7 @@ the others nothing. A plane is a row of bytes with sample s at bit s % 8 of byte
 unused bits are zero.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
@@ -14,11 +14,16 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from pgrfast import memory
 from pgrfast._kernels.pack import count_row_bits, transpose_bits
 from pgrfast.coding import DIPLOID, Coding
 
 Bits = NDArray[np.uint8]
 Codes = NDArray[np.unsignedinteger[Any]]
+
+BYTES_PER_MARKER = 12  # in memory besides the planes: its coding and its first plane
+
+_TOO_LARGE = "Make a store with pgrfast import and give that instead: it is read block by block."
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,14 +67,17 @@ class Calls:
         return cls(n_samples, planes, coding_ids, tuple(codings))
 
     @classmethod
-    def concatenate(cls, parts: Sequence["Calls"]) -> "Calls":
-        """The markers of one or more parts, which have the same samples."""
-        if len(parts) == 1:
-            return parts[0]
-        table = CodingTable()
-        coding_ids = np.concatenate([table.ids_of(part) for part in parts])
-        planes = np.concatenate([part.planes for part in parts])
-        return cls(parts[0].n_samples, planes, coding_ids, table.codings)
+    def concatenate(cls, parts: Iterable["Calls"], n_samples: int = 0) -> Self:
+        """The markers of all parts, which have the same samples; `n_samples` if there are none."""
+        table, coding_ids, n_planes = CodingTable(), [np.empty(0, np.int32)], 0
+        gathered = bytearray()  # grows in place, so a stream of parts is never held twice
+        for part in parts:
+            n_samples, n_planes = part.n_samples, n_planes + len(part.planes)
+            memory.require(len(gathered) + part.planes.nbytes, "Holding the genotypes", _TOO_LARGE)
+            coding_ids.append(table.ids_of(part))
+            gathered += part.planes.ravel().data
+        planes = np.frombuffer(gathered, np.uint8).reshape(n_planes, (n_samples + 7) // 8)
+        return cls(n_samples, planes, np.concatenate(coding_ids), table.codings or (DIPLOID,))
 
     @property
     def n_markers(self) -> int:

@@ -37,6 +37,10 @@ class CutSet(NamedTuple):
     rows: Rules
     columns: Rules
 
+    def cuts_of(self, kinds: NDArray[np.int32]) -> NDArray[np.int32]:
+        """The number of cuts of each marker."""
+        return self.rows.rules[self.rows.starts + 1][kinds]
+
 
 def allele_fraction_cuts(genotypes: Genotypes) -> dict[Cut, Fraction]:
     """Half the summed absolute difference in allele fractions: a cut at each step of each allele.

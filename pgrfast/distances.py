@@ -8,8 +8,8 @@ from numpy.typing import DTypeLike, NDArray
 from pgrfast import memory
 from pgrfast.errors import InputError
 from pgrfast.genotypes import Genotypes
-from pgrfast.parallel import resolve_threads
-from pgrfast.tiles import Comparison, Tile
+from pgrfast.comparison import Comparison, Tile
+from pgrfast.tiles import map_tiles
 
 
 def distance(
@@ -39,24 +39,33 @@ def distance(
     >>> distance(g).tolist()
     [[0.0, 0.5, 1.0], [0.5, 0.0, 0.75], [1.0, 0.75, 0.0]]
     """
-    comparison = compare(genotypes, other, metric, min_shared)
+    return distance_matrix(compare(genotypes, other, metric, min_shared), threads, dtype)
+
+
+def distance_matrix(
+    comparison: Comparison, threads: int | None, dtype: DTypeLike
+) -> NDArray[np.floating[Any]]:
+    """The whole of a comparison, in memory."""
     if np.dtype(dtype).kind != "f":
         raise InputError(f"dtype must be a floating-point type, not {np.dtype(dtype)}.")
     n_rows, n_columns = comparison.shape
-    memory.require(
-        n_rows * n_columns * np.dtype(dtype).itemsize,
-        f"A {n_rows:,} x {n_columns:,} distance matrix",
-        "Write it to an .h5 file with pgrfast distance, or find neighbours without it.",
-    )
+    size = n_rows * n_columns * np.dtype(dtype).itemsize
+    remedy = "pgrfast distance can write it to an .h5 file tile by tile."
+    memory.require(size, f"A {n_rows:,} x {n_columns:,} distance matrix", remedy)
     matrix = np.empty(comparison.shape, dtype)
+    fill_matrix(matrix, comparison, threads, reserved=size)
+    return matrix
+
+
+def fill_matrix(matrix: Any, comparison: Comparison, threads: int | None, reserved: int = 0) -> None:
+    """Write a comparison into an array or an HDF5 dataset, tile by tile."""
 
     def place(tile: Tile) -> None:
         matrix[tile.rows, tile.columns] = tile.distances
         if comparison.symmetric and tile.rows != tile.columns:
             matrix[tile.columns, tile.rows] = tile.distances.T
 
-    list(comparison.map_tiles(place, resolve_threads(threads)))
-    return matrix
+    list(map_tiles(comparison, place, threads, reserved))
 
 
 def compare(

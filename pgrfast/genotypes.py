@@ -10,8 +10,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from pgrfast import memory
 from pgrfast.blocks import MarkerBlock, Provenance, Source, check_unique, markers_per_block
-from pgrfast.calls import Calls
-from pgrfast.coding import DIPLOID, Coding
+from pgrfast.calls import BYTES_PER_MARKER, Calls
+from pgrfast.coding import Coding
 from pgrfast.encoding import encode_dosage
 from pgrfast.errors import InputError, some_of
 from pgrfast.output import PathLike
@@ -30,6 +30,10 @@ class Backing(Protocol):
     def codings(self) -> tuple[Coding, ...]: ...
     @property
     def sites(self) -> Sites: ...
+    @property
+    def is_on_disk(self) -> bool: ...
+    @property
+    def nbytes(self) -> int: ...  # in memory
     def window(self, markers: slice, samples: slice) -> Calls: ...
 
 
@@ -37,6 +41,11 @@ class Backing(Protocol):
 class _InMemory:
     calls: Calls
     sites: Sites
+    is_on_disk = False
+
+    @property
+    def nbytes(self) -> int:
+        return self.calls.planes.nbytes + self.calls.n_markers * BYTES_PER_MARKER
 
     @property
     def coding_ids(self) -> NDArray[np.int32]:
@@ -108,17 +117,15 @@ class Genotypes:
     @classmethod
     def from_source(cls, source: Source) -> Self:
         """Gather a stream of blocks in memory."""
-        blocks, size = [], 0
-        for block in source.blocks:
-            blocks.append(block)
-            size += block.calls.planes.nbytes
-            if size > 1e8:
-                remedy = "Write a store with pgrfast import, which is read block by block."
-                memory.require(2 * size, "Holding these genotypes", remedy)
-        n_samples = len(source.samples)
-        empty = Calls.uniform(n_samples, np.empty((0, (n_samples + 7) // 8), np.uint8), DIPLOID)
-        calls = Calls.concatenate([block.calls for block in blocks] or [empty])
-        sites = Sites.concatenate(block.sites for block in blocks)
+        texts = []
+
+        def parts() -> Iterator[Calls]:
+            for block in source.blocks:
+                texts.append(block.sites.text)
+                yield block.calls
+
+        calls = Calls.concatenate(parts(), len(source.samples))
+        sites = Sites(b"".join(texts))
         return cls(source.samples, _InMemory(calls, sites), source.provenance, source.groups)
 
     def __repr__(self) -> str:
@@ -174,10 +181,10 @@ class Genotypes:
             return self
         order = None if columns is None else np.argsort(columns, kind="stable")
         ascending = None if columns is None else columns[order]
-        calls = Calls.concatenate(list(self._selected_blocks(rows, ascending)))
+        kept = range(len(self)) if rows is None else rows.tolist()
+        calls = Calls.concatenate(self._selected_blocks(rows, ascending), len(kept))
         if order is not None and not np.array_equal(columns, ascending):  # type: ignore[arg-type]
             calls = calls.take_markers(np.argsort(order))
-        kept = range(len(self)) if rows is None else rows.tolist()
         return type(self)(
             [self.samples[row] for row in kept],
             _InMemory(calls, self.sites if columns is None else self.sites.named()[columns]),
@@ -205,7 +212,7 @@ class Genotypes:
     def _selected_blocks(
         self, rows: NDArray[np.intp] | None, ascending: NDArray[np.intp] | None
     ) -> Iterator[Calls]:
-        for part in self.block_ranges() or [slice(0, 0)]:
+        for part in self.block_ranges():
             calls = self.calls(part)
             if ascending is not None:
                 first, last = np.searchsorted(ascending, [part.start, part.stop])

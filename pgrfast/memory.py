@@ -6,9 +6,12 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
+from functools import cache
 from pathlib import Path
 
 from pgrfast.errors import InputError, LimitError
+
+BASELINE = 80_000_000  # Python with NumPy and h5py
 
 _UNITS = "kmgt"
 _limit: ContextVar[int | None] = ContextVar("memory limit", default=None)
@@ -54,6 +57,7 @@ def format_size(size: float) -> str:
     return f"{size / 1e9:,.1f} GB" if size >= 1e9 else f"{size / 1e6:.3g} MB"
 
 
+@cache
 def _machine_limit() -> int:
     if sys.platform == "win32":  # Windows does not overcommit, so the allocation itself fails
         return sys.maxsize

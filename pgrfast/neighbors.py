@@ -12,7 +12,8 @@ from pgrfast._kernels import neighbors as kernel
 from pgrfast.distances import compare
 from pgrfast.errors import InputError, LimitError
 from pgrfast.genotypes import Genotypes
-from pgrfast.parallel import ranges, resolve_threads
+from pgrfast.parallel import ranges
+from pgrfast.tiles import map_tiles
 
 VoteRule = Literal["plurality", "majority", "all but one"]
 
@@ -80,7 +81,7 @@ def nearest_neighbors(
     ([0, 2], [0, -1, 0, 1])
     """
     comparison = compare(genotypes, other, metric, min_shared)
-    tiles = comparison.map_tiles(lambda tile: tile, resolve_threads(threads))
+    tiles = map_tiles(comparison, lambda tile: tile, threads, _list_bytes(k, comparison.shape))
     offers = (
         (t.distances, t.rows.start, t.columns.start, other is None and t.rows != t.columns)
         for t in tiles
@@ -116,12 +117,7 @@ def _collect(
     allowed = np.ones(n_candidates, bool) if among is None else np.ascontiguousarray(among)
     if allowed.dtype != bool or allowed.shape != (n_candidates,):
         raise InputError(f"among must be a mask of {n_candidates:,} booleans.")
-    if k < 1:
-        raise InputError(f"k must be 1 or more, not {k}.")
-    k = min(k, max(1, n_candidates))
-    # A neighbour takes 16 bytes in a list that may be half empty, and 12 in the result.
-    memory.require(44 * k * n_queries, f"Keeping {k:,} neighbours of each sample", "Ask for fewer.")
-    budget = memory.available() * 3 // 4
+    budget = max(_list_bytes(k, shape), memory.available() // 2)
     collector = kernel.NearestCollector(n_queries, allowed, k, tolerance, skip_self, budget)
     for offer in offers:
         try:
@@ -132,3 +128,12 @@ def _collect(
                 f"{memory.format_size(budget)}. Keep one of each set of identical samples."
             ) from error
     return Neighbors(*collector.finish())
+
+
+def _list_bytes(k: int, shape: tuple[int, ...]) -> int:
+    """Without ties: 16 bytes a neighbour in a list that may be 3/4 empty, and 12 in the result."""
+    if k < 1:
+        raise InputError(f"k must be 1 or more, not {k}.")
+    size = shape[0] * (200 + 76 * min(k, shape[1]))
+    memory.require(size, f"Keeping {k:,} neighbours of each sample", "Ask for fewer.")
+    return size

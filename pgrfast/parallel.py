@@ -14,7 +14,7 @@ from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from pgrfast.errors import InputError
 
@@ -31,6 +31,12 @@ def resolve_threads(threads: int | None) -> int:
     if threads < 1:
         raise InputError(f"threads must be 1 or more, not {threads}. Leave it out for all cores.")
     return threads
+
+
+def has_cluster() -> bool:
+    """Whether the caller has given joblib a Dask cluster, and this is not one of its workers."""
+    backend = _joblib_backend()
+    return hasattr(backend, "client") and not backend.nesting_level
 
 
 def ordered_map(
@@ -88,10 +94,15 @@ def _usable_cores() -> int:
     return cores
 
 
+def _joblib_backend() -> Any:
+    """Nobody has configured joblib without importing it, so there is no need to."""
+    find = getattr(sys.modules.get("joblib.parallel"), "get_active_backend", None)
+    return find and find()[0]
+
+
 def _share_of_joblib_worker() -> int | None:
     """Inside a joblib worker the caller has already divided the cores."""
-    joblib = sys.modules.get("joblib.parallel")
-    if joblib is None or not joblib.get_active_backend()[0].nesting_level:
+    if not getattr(_joblib_backend(), "nesting_level", 0):
         return None
     share = os.environ.get("OMP_NUM_THREADS", "")  # how joblib tells a worker process its share
     return int(share) if share.isdecimal() and int(share) else 1

@@ -2,7 +2,6 @@
 
 import json
 import os
-import threading
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -16,8 +15,8 @@ from isal.isal_zlib import crc32
 from numpy.typing import NDArray
 
 from pgrfast.blocks import Provenance, Source, check_unique
-from pgrfast.calls import Calls, CodingTable, locate, plane_offsets
-from pgrfast.coding import Coding
+from pgrfast.calls import BYTES_PER_MARKER, Calls, CodingTable, locate, plane_offsets
+from pgrfast.coding import DIPLOID, Coding
 from pgrfast.errors import (
     DamagedStoreError,
     ForeignStoreError,
@@ -69,6 +68,8 @@ class Store:
     there if the file has been replaced by one with other content.
     """
 
+    is_on_disk = True
+
     def __init__(self, path: PathLike, fingerprint: int | None = None) -> None:
         self.path = Path(path).absolute()
         self._fingerprint = fingerprint
@@ -77,7 +78,7 @@ class Store:
             self.samples = self._strings("samples")
             self.groups = self._strings("groups") if "groups" in self._readers() else None
             self.coding_ids: NDArray[np.int32] = self._readers()["marker_coding"].read()
-            self.codings = tuple(map(Coding.parse, self._text("codings").splitlines()))
+            self.codings = tuple(map(Coding.parse, self._text("codings").splitlines())) or (DIPLOID,)
             self._first_plane = plane_offsets(self.coding_ids, self.codings)
             expected = (self._first_plane[-1], (len(self.samples) + 7) // 8)
             if self._readers()["planes"].shape != expected:
@@ -89,6 +90,10 @@ class Store:
 
     def __reduce__(self) -> tuple[type["Store"], tuple[Path, int | None]]:
         return Store, (self.path, self._fingerprint)
+
+    @property
+    def nbytes(self) -> int:
+        return len(self.coding_ids) * BYTES_PER_MARKER
 
     @cached_property
     def sites(self) -> Sites:
@@ -108,19 +113,16 @@ class Store:
         return self._readers()[name].read().tobytes().decode()
 
     def _readers(self) -> dict[str, "_TiledReader"]:
-        with _opening:
-            if self._opened is None or self._opened[0] != os.getpid():
-                file = _open(self.path)
-                _check_format(self.path, file)
-                readers = {name: _TiledReader(file, name) for name in file["checksums"]}
-                fingerprint = crc32(b"".join(readers[name].checksums.tobytes() for name in readers))
-                if self._fingerprint not in (None, fingerprint):
-                    raise StoreError(f"{self.path} was replaced while in use. Read it again.")
-                self._fingerprint, self._opened = fingerprint, (os.getpid(), readers)
-            return self._opened[1]
-
-
-_opening = threading.Lock()
+        # Threads that race here each open the file, which does no harm.
+        if self._opened is None or self._opened[0] != os.getpid():
+            file = _open(self.path)
+            _check_format(self.path, file)
+            readers = {name: _TiledReader(file, name) for name in file["checksums"]}
+            fingerprint = crc32(b"".join(readers[name].checksums.tobytes() for name in readers))
+            if self._fingerprint not in (None, fingerprint):
+                raise StoreError(f"{self.path} was replaced while in use. Read it again.")
+            self._fingerprint, self._opened = fingerprint, (os.getpid(), readers)
+        return self._opened[1]
 
 
 def is_store(path: PathLike) -> bool:

@@ -1,157 +1,123 @@
-"""Distances a tile at a time, which is all that memory has to hold."""
+"""Cut a comparison into tiles that fit in memory, and share them among threads or a cluster."""
 
-import math
 import threading
 from collections.abc import Callable, Iterator
+from contextlib import closing
 from dataclasses import dataclass
 from typing import TypeVar
 
-import numpy as np
-from numpy.typing import NDArray
-
-from pgrfast import cuts, progress
-from pgrfast._kernels.pairs import PairCounter
-from pgrfast.coding import Coding
-from pgrfast.errors import InputError
-from pgrfast.genotypes import Genotypes
-from pgrfast.parallel import check_cancelled, ordered_map, ranges
+from pgrfast import memory, progress
+from pgrfast.comparison import Area, Comparison, Matrix, Tile, TileCounter
+from pgrfast.parallel import has_cluster, ordered_map, ranges, resolve_threads
 
 Result = TypeVar("Result")
-Matrix = NDArray[np.float64]
 
-METRICS: dict[str, cuts.Cutter] = {
-    "ibs": cuts.allele_fraction_cuts,
-    "mismatch": cuts.mismatch_cuts,
-    "count": cuts.mismatch_cuts,
-    "euclidean": cuts.squared_dosage_cuts,
-    "jaccard": cuts.carrier_cut,
-}
-
-_TILE = 1024
-_MARKERS_PER_CALL = 8192
+_MIN_MARKERS_PER_THREAD = 16_384
+_MAX_SLAB_BYTES = 1 << 26
+_MIN_SLAB_BYTES = 1 << 22
 
 
 @dataclass(frozen=True)
-class Tile:
-    """The distances between a range of rows and a range of columns."""
+class _Plan:
+    comparison: Comparison
+    side: int  # samples
+    slab: int  # markers that a thread reads at once
+    threads: int
 
-    rows: slice
-    columns: slice
-    distances: Matrix
-    shared: Matrix  # markers called in both
-
-
-class Comparison:
-    """One metric between two sets of samples with the same markers, or within one set."""
-
-    def __init__(
-        self, rows: Genotypes, columns: Genotypes | None, metric: str, min_shared: int = 1
-    ) -> None:
-        if metric not in METRICS:
-            raise InputError(f"There is no metric {metric!r}. Use one of {', '.join(METRICS)}.")
-        self.rows, self.columns = rows, rows if columns is None else columns
-        self.symmetric = columns is None
-        self.shape = len(self.rows), len(self.columns)
-        self._metric, self._min_shared = metric, max(1, min_shared)
-        self._kinds, codings = _marker_kinds(self.rows, self.columns)
-        self._separating = cuts.cut_sets(METRICS[metric], codings)
-        self._called = cuts.cut_sets(cuts.called_cut, codings)
-        # Whole-number weights keep the sums exact, up to 2^53.
-        self._scale = math.lcm(*(cut_set.weight.denominator for cut_set in self._separating))
-
-    def map_tiles(self, function: Callable[[Tile], Result], threads: int) -> Iterator[Result]:
-        """Apply `function` to each tile, on any thread; within one set, to the upper triangle."""
-        areas = [
+    @property
+    def areas(self) -> list[Area]:
+        n_rows, n_columns = self.comparison.shape
+        return [
             (rows, columns)
-            for rows in ranges(self.shape[0], _TILE)
-            for columns in ranges(self.shape[1], _TILE)
-            if not self.symmetric or columns.start >= rows.start
+            for rows in ranges(n_rows, self.side)
+            for columns in ranges(n_columns, self.side)
+            if not self.comparison.symmetric or columns.start >= rows.start
         ]
-        n_markers = len(self._kinds)
-        counters = threading.local()
-        n_passes = len(self._separating) + len(self._called) * (1 + (self._metric == "jaccard"))
-        with progress.task("Distances", len(areas) * n_markers * n_passes) as advance:
 
-            def count(area: tuple[slice, slice], markers: slice) -> list[Matrix]:
-                if not hasattr(counters, "own"):
-                    counters.own = PairCounter(*(min(_TILE, n) for n in self.shape))
-                return self._count(counters.own, *area, markers, advance)
+    def counter(self) -> TileCounter:
+        return TileCounter(self.comparison, self.side, self.slab)
 
-            def whole(area: tuple[slice, slice]) -> Result:
-                return function(self._tile(*area, count(area, slice(0, n_markers))))
 
-            n_parts = min(threads, n_markers // (2 * _MARKERS_PER_CALL))
-            if len(areas) >= 3 * threads or n_parts < 2:
-                yield from ordered_map(whole, areas, threads)
-                return
-            # Too few tiles to keep the threads busy, so they share each tile's markers.
-            parts = ranges(n_markers, -(-n_markers // n_parts))
-            jobs = [(area, part) for area in areas for part in parts]
-            counted = ordered_map(lambda job: count(*job), jobs, threads)
+def map_tiles(
+    comparison: Comparison,
+    function: Callable[[Tile], Result],
+    threads: int | None = None,
+    reserved: int = 0,
+) -> Iterator[Result]:
+    """Apply `function` to each tile, on any thread; within one set, to the upper triangle.
+
+    `reserved` is the memory that the caller needs besides. LimitError is raised at once if the
+    rest is too little.
+    """
+    plan = _plan(comparison, resolve_threads(threads), reserved)
+    return (_on_cluster if has_cluster() else _on_threads)(plan, function)
+
+
+def _plan(comparison: Comparison, threads: int, reserved: int) -> _Plan:
+    """Take large tiles, which are quicker, as far as memory and the number of tiles allow."""
+    held = memory.BASELINE + reserved + sum(g.backing.nbytes for g in set(comparison.sides))
+    slabs = 3 * any(g.backing.is_on_disk for g in comparison.sides)  # two kept and one being read
+
+    def per_thread(side: int) -> int:
+        rows, columns = (min(side, n) for n in comparison.shape)
+        # The kernel's counters and lines; then the sums, of which three sets can be in flight.
+        kernel = 2048 * (rows * -(-columns // 512) + columns * -(-rows // 512)) + 16_000_000
+        return kernel + 24 * len(comparison.sums) * rows * columns + slabs * _MIN_SLAB_BYTES
+
+    memory.require(held + per_thread(512), "Comparing these samples", "Allow more with --memory.")
+    spare = memory.available() - held
+    threads = min(threads, spare // per_thread(512))
+    worthwhile = 2048 if comparison.shape[0] * comparison.shape[1] > 4096**2 * threads else 1024
+    side = next(s for s in (worthwhile, 1024, 512) if threads * per_thread(s) <= spare)
+    slab_bytes = _MIN_SLAB_BYTES + (spare // threads - per_thread(side)) // 3
+    planes = max(coding.n_planes for g in comparison.sides for coding in g.backing.codings)
+    marker_bytes = planes * min(side, max(comparison.shape)) // 8 + 16
+    return _Plan(comparison, side, min(slab_bytes, _MAX_SLAB_BYTES) // marker_bytes, threads)
+
+
+def _on_threads(plan: _Plan, function: Callable[[Tile], Result]) -> Iterator[Result]:
+    comparison, areas = plan.comparison, plan.areas
+    n_markers, own = comparison.n_markers, threading.local()
+    with progress.task("Distances", len(areas) * n_markers) as advance:
+
+        def count(area: Area, markers: slice) -> list[Matrix]:
+            if not hasattr(own, "counter"):
+                own.counter = plan.counter()
+            totals: list[Matrix] = own.counter.count(area, markers, advance)
+            return totals
+
+        def whole(area: Area) -> Result:
+            return function(comparison.tile(area, count(area, slice(0, n_markers))))
+
+        n_parts = min(plan.threads, n_markers // _MIN_MARKERS_PER_THREAD)
+        if len(areas) >= 3 * plan.threads or n_parts < 2:
+            yield from ordered_map(whole, areas, plan.threads)
+            return
+        # Too few tiles to keep the threads busy, so they share each tile's markers.
+        parts = ranges(n_markers, -(-n_markers // n_parts))
+        jobs = [(area, part) for area in areas for part in parts]
+        with closing(ordered_map(lambda job: count(*job), jobs, plan.threads)) as counted:
             for area in areas:
                 totals = next(counted)
                 for _ in parts[1:]:
                     for total, more in zip(totals, next(counted), strict=True):
                         total += more
-                yield function(self._tile(*area, totals))
-
-    def _count(
-        self,
-        counter: PairCounter,
-        rows: slice,
-        columns: slice,
-        markers: slice,
-        advance: Callable[[float], None],
-    ) -> list[Matrix]:
-        """The weighted separating cuts, the shared markers and, for Jaccard, the shared bands."""
-        shape = rows.stop - rows.start, columns.stop - columns.start
-        on_diagonal = self.symmetric and rows == columns
-        plan = [(self._separating, False, self._scale), (self._called, True, 1)]
-        if self._metric == "jaccard":
-            plan.append((self._separating, True, 1))
-        totals = []
-        for cut_sets, both_inside, scale in plan:
-            totals.append(np.zeros(shape))
-            for weight, row_rules, column_rules in cut_sets:
-                counter.start(*shape, on_diagonal, both_inside)
-                for start in range(markers.start, markers.stop, _MARKERS_PER_CALL):
-                    check_cancelled()
-                    part = slice(start, min(start + _MARKERS_PER_CALL, markers.stop))
-                    down = self.rows.calls(part, rows).planes
-                    across = down if on_diagonal else self.columns.calls(part, columns).planes
-                    counter.add(down, row_rules, across, column_rules, self._kinds[part])
-                    advance(part.stop - part.start)
-                counter.finish(float(weight * scale), totals[-1])
-        return totals
-
-    def _tile(self, rows: slice, columns: slice, totals: list[Matrix]) -> Tile:
-        """Each metric is one division of exact integers, so equal ratios are equal floats."""
-        distances, shared, *both_present = totals
-        with np.errstate(invalid="ignore", divide="ignore"):
-            if self._metric == "count":
-                distances /= self._scale
-            elif self._metric == "jaccard":
-                distances /= np.maximum(distances + both_present[0], 1)
-            elif self._metric == "euclidean":
-                distances *= len(self._kinds)
-                np.sqrt(np.divide(distances, shared * self._scale, out=distances), out=distances)
-            else:
-                distances /= shared * self._scale
-        if shared.min() < self._min_shared:
-            distances[shared < self._min_shared] = np.nan
-        return Tile(rows, columns, distances, shared)
+                yield function(comparison.tile(area, totals))
 
 
-def _marker_kinds(
-    rows: Genotypes, columns: Genotypes
-) -> tuple[NDArray[np.int32], list[tuple[Coding, Coding]]]:
-    """Number each marker by the pair of codings that it has on the two sides."""
-    down, across = rows.backing, columns.backing
-    if down is across or len(across.codings) == 1:
-        others = across.codings * (1 if down is across else len(down.codings))
-        return down.coding_ids, list(zip(down.codings, others, strict=True))
-    width = len(across.codings)
-    pairs = down.coding_ids.astype(np.int64) * width + across.coding_ids
-    used, kinds = np.unique(pairs, return_inverse=True)
-    codings = [(down.codings[k // width], across.codings[k % width]) for k in used.tolist()]
-    return kinds.astype(np.int32), codings
+def _on_cluster(plan: _Plan, function: Callable[[Tile], Result]) -> Iterator[Result]:
+    from pgrfast.workers import as_they_finish
+
+    jobs = [(area,) for area in plan.areas]
+    with (
+        progress.task("Distances", len(jobs)) as advance,
+        closing(as_they_finish(_remote_tile, plan, jobs, None, "processes")) as tiles,
+    ):
+        for tile in tiles:
+            advance(1)
+            yield function(tile)
+
+
+def _remote_tile(plan: _Plan, area: Area) -> Tile:
+    totals = plan.counter().count(area, slice(0, plan.comparison.n_markers), lambda _: None)
+    return plan.comparison.tile(area, totals)

@@ -16,7 +16,7 @@ from twins import (
 
 import pgrfast
 from pgrfast import Genotypes, InputError, datasets, distance
-from pgrfast.tiles import METRICS
+from pgrfast.comparison import METRICS
 
 seeds = st.integers(0, 2**32)
 metrics = st.sampled_from(list(METRICS))
