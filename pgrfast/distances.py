@@ -5,11 +5,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from pgrfast import memory
+from pgrfast import memory, progress
+from pgrfast.output import PathLike, atomic_file, check_space
+from pgrfast.parallel import ranges
 from pgrfast.errors import InputError
 from pgrfast.genotypes import Genotypes
 from pgrfast.comparison import Comparison, Tile
 from pgrfast.tiles import map_tiles
+
+_MIRRORED_ROWS = 256
+_NAMED_PAIRS = 5
 
 
 def distance(
@@ -39,33 +44,27 @@ def distance(
     >>> distance(g).tolist()
     [[0.0, 0.5, 1.0], [0.5, 0.0, 0.75], [1.0, 0.75, 0.0]]
     """
-    return distance_matrix(compare(genotypes, other, metric, min_shared), threads, dtype)
+    return _matrix(compare(genotypes, other, metric, min_shared), threads, dtype)
 
 
-def distance_matrix(
-    comparison: Comparison, threads: int | None, dtype: DTypeLike
-) -> NDArray[np.floating[Any]]:
-    """The whole of a comparison, in memory."""
-    if np.dtype(dtype).kind != "f":
-        raise InputError(f"dtype must be a floating-point type, not {np.dtype(dtype)}.")
-    n_rows, n_columns = comparison.shape
-    size = n_rows * n_columns * np.dtype(dtype).itemsize
-    remedy = "pgrfast distance can write it to an .h5 file tile by tile."
-    memory.require(size, f"A {n_rows:,} x {n_columns:,} distance matrix", remedy)
-    matrix = np.empty(comparison.shape, dtype)
-    fill_matrix(matrix, comparison, threads, reserved=size)
-    return matrix
+def write_distances(
+    path: PathLike, comparison: Comparison, threads: int | None, dtype: DTypeLike, force: bool
+) -> None:
+    """Write a matrix file. HDF5 is written tile by tile, so it may be larger than memory."""
+    from pgrfast.io import matrix
 
-
-def fill_matrix(matrix: Any, comparison: Comparison, threads: int | None, reserved: int = 0) -> None:
-    """Write a comparison into an array or an HDF5 dataset, tile by tile."""
-
-    def place(tile: Tile) -> None:
-        matrix[tile.rows, tile.columns] = tile.distances
-        if comparison.symmetric and tile.rows != tile.columns:
-            matrix[tile.columns, tile.rows] = tile.distances.T
-
-    list(map_tiles(comparison, place, threads, reserved))
+    rows, columns = (genotypes.samples for genotypes in comparison.sides)
+    inputs = [file for genotypes in comparison.sides for file in genotypes.provenance.files]
+    check_space(path, len(rows) * len(columns) * np.dtype(dtype).itemsize)
+    if matrix.form_to_write(path) != "h5":
+        distances = _matrix(comparison, threads, dtype)
+        matrix.write_matrix(path, distances, rows, columns, force=force, inputs=inputs)
+        return
+    with (
+        atomic_file(path, force, inputs) as partial,
+        matrix.hdf5_matrix(partial, rows, columns, dtype) as dataset,
+    ):
+        _fill(dataset, comparison, threads)
 
 
 def compare(
@@ -81,3 +80,49 @@ def compare(
     if other is not None and genotypes.shape[1] != other.shape[1]:
         raise InputError("The two sets of genotypes have different markers.")
     return Comparison(genotypes, other, metric, min_shared)
+
+
+def _matrix(
+    comparison: Comparison, threads: int | None, dtype: DTypeLike
+) -> NDArray[np.floating[Any]]:
+    if np.dtype(dtype).kind != "f":
+        raise InputError(f"dtype must be a floating-point type, not {np.dtype(dtype)}.")
+    n_rows, n_columns = comparison.shape
+    size = n_rows * n_columns * np.dtype(dtype).itemsize
+    remedy = "pgrfast distance can write it to an .h5 file tile by tile."
+    memory.require(size, f"A {n_rows:,} x {n_columns:,} distance matrix", remedy)
+    matrix = np.empty(comparison.shape, dtype)
+    _fill(matrix, comparison, threads, reserved=size)
+    return matrix
+
+
+def _fill(matrix: Any, comparison: Comparison, threads: int | None, reserved: int = 0) -> None:
+    """Write a comparison into an array or an HDF5 dataset, and name the undefined pairs."""
+
+    def place(tile: Tile) -> tuple[int, list[tuple[int, int]]]:
+        matrix[tile.rows, tile.columns] = tile.distances
+        if comparison.symmetric and tile.rows != tile.columns:
+            # In strips, because transposing a whole tile at once misses the cache at every step.
+            for strip in ranges(len(tile.distances), _MIRRORED_ROWS):
+                rows = slice(tile.rows.start + strip.start, tile.rows.start + strip.stop)
+                matrix[tile.columns, rows] = tile.distances[strip].T
+        return _undefined_pairs(tile, comparison.symmetric)
+
+    undefined = list(map_tiles(comparison, place, threads, reserved))
+    if count := sum(count for count, _ in undefined):
+        rows, columns = (genotypes.samples for genotypes in comparison.sides)
+        first = sorted(pair for _, pairs in undefined for pair in pairs)[:_NAMED_PAIRS]
+        names = ", ".join(f"{rows[i]!r} with {columns[j]!r}" for i, j in first)
+        progress.note(f"{count:,} pairs share too few called markers, so are NaN; such as {names}.")
+
+
+def _undefined_pairs(tile: Tile, symmetric: bool) -> tuple[int, list[tuple[int, int]]]:
+    """How many there are, and the first few."""
+    if not np.isnan(tile.distances.min()):
+        return 0, []
+    undefined = np.isnan(tile.distances)
+    if symmetric and tile.rows == tile.columns:
+        undefined = np.triu(undefined, 1)
+    pairs = np.argwhere(undefined)
+    corner = tile.rows.start, tile.columns.start
+    return len(pairs), [(i, j) for i, j in (pairs[:_NAMED_PAIRS] + corner).tolist()]

@@ -1,18 +1,19 @@
 """Nearest neighbours with all their ties, and votes among them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from pgrfast import memory
+from pgrfast import memory, progress
 from pgrfast._kernels import neighbors as kernel
 from pgrfast.distances import compare
-from pgrfast.errors import InputError, LimitError
+from pgrfast.errors import InputError, LimitError, some_of
 from pgrfast.genotypes import Genotypes
 from pgrfast.parallel import ranges
+from pgrfast.quality import well_called
 from pgrfast.tiles import map_tiles
 
 VoteRule = Literal["plurality", "majority", "all but one"]
@@ -45,6 +46,17 @@ class Neighbors:
         """The query that each entry of `indices` belongs to."""
         return np.repeat(np.arange(len(self)), np.diff(self.offsets))
 
+    def table(self, samples: Sequence[str], candidates: Sequence[str]) -> dict[str, Any]:
+        """Columns for a DataFrame: sample, rank, neighbor and distance. Ties share a rank."""
+        queries, place = self.queries, np.arange(len(self.indices))
+        is_new = (np.diff(queries, prepend=-1) != 0) | (np.diff(self.distances, prepend=0) != 0)
+        return {
+            "sample": np.array(samples, object)[queries],
+            "rank": np.maximum.accumulate(place * is_new) - self.offsets[queries] + 1,
+            "neighbor": np.array(candidates, object)[self.indices],
+            "distance": self.distances,
+        }
+
     def vote(self, labels: ArrayLike, rule: VoteRule = "plurality") -> NDArray[np.int32]:
         """Each query's winning class, or -1, from the candidates' class codes.
 
@@ -72,8 +84,10 @@ def nearest_neighbors(
 ) -> Neighbors:
     """Each sample's k nearest other samples, or its k nearest in `other`, with all ties.
 
-    `among` masks the samples that may be neighbours. A pair that shares fewer than `min_shared`
-    markers is never one. No distance matrix is stored, and a store is read block by block.
+    `among` masks the samples that may be neighbours. By default those are all but the poorly
+    called (under a quarter of the median sample's calls), which can be anyone's nearest by chance.
+    A pair that shares fewer than `min_shared` markers is never one. No distance matrix is stored,
+    and a store is read block by block.
 
     >>> g = Genotypes.from_dosage([[0, 0], [0, 1], [0, 2], [2, 2]])
     >>> found = nearest_neighbors(g, k=1)
@@ -82,6 +96,10 @@ def nearest_neighbors(
     """
     comparison = compare(genotypes, other, metric, min_shared)
     tiles = map_tiles(comparison, lambda tile: tile, threads, _list_bytes(k, comparison.shape))
+    if among is None:
+        among = well_called(comparison.sides[1])
+        if poor := [comparison.sides[1].samples[k] for k in np.flatnonzero(~among)]:
+            progress.note(f"Too poorly called to be neighbours: {some_of(poor)}.")
     offers = (
         (t.distances, t.rows.start, t.columns.start, other is None and t.rows != t.columns)
         for t in tiles

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from pgrfast.errors import OutputError, PgrfastError
+from pgrfast.memory import format_size
 
 PathLike = str | os.PathLike[str]
 
@@ -31,6 +32,16 @@ def check_folder(path: PathLike, force: bool) -> None:
         if (target / RUN_RECORD).exists() and not force:
             raise OutputError(f"{target} already holds results. {_FORCE_REMEDY}")
         _check_writable(target.resolve())
+
+
+def check_space(path: PathLike, size: int) -> None:
+    """Raise now if the disk has no room for `size` bytes."""
+    free = shutil.disk_usage(_nearest_existing(Path(path).resolve().parent)).free
+    if size > free:
+        raise OutputError(
+            f"{os.fspath(path)} needs {format_size(size)}, but its disk has {format_size(free)} "
+            "free. Free some space or choose another place."
+        )
 
 
 @contextmanager
@@ -90,11 +101,14 @@ def _check_writable(folder: Path) -> None:
         pass
 
 
+def _nearest_existing(folder: Path) -> Path:
+    return next(place for place in (folder, *folder.parents) if place.exists())
+
+
 @contextmanager
 def _staging(folder: Path) -> Iterator[Path]:
     """A hidden folder on the file system where `folder` is or will be, so renames are atomic."""
-    nearest = next(place for place in (folder, *folder.parents) if place.exists())
-    staging = Path(tempfile.mkdtemp(prefix=".pgrfast-", dir=nearest))
+    staging = Path(tempfile.mkdtemp(prefix=".pgrfast-", dir=_nearest_existing(folder)))
     try:
         yield staging
     finally:

@@ -65,6 +65,14 @@ def test_query_against_reference():
     assert as_lists(nearest_neighbors(queries, 2, other=reference)) == expected
 
 
+def test_a_poorly_called_sample_is_not_everyones_neighbor():
+    x = random_dosage(0, 30, 200, missing=0)
+    x[:, 0], x[0, 1:] = 0, np.nan
+    genotypes = Genotypes.from_dosage(x)
+    assert all(0 in near for near in as_lists(nearest_neighbors(genotypes, among=[True] * 30))[1:])
+    assert 0 not in nearest_neighbors(genotypes).indices
+
+
 def test_any_number_of_ties(simd):
     found = nearest_neighbors(Genotypes.from_dosage(np.ones((1200, 5))), 2)
     assert (np.diff(found.offsets) == 1199).all()

@@ -97,3 +97,21 @@ metric = click.option(
     show_default=True,
     help="Distance between two samples, over the markers called in both.",
 )
+
+# The command receives `metric`, `reference` and `min_shared`.
+comparison = together(
+    metric,
+    click.option(
+        "--reference",
+        type=FILE,
+        metavar="GENOTYPES",
+        help="Compare each sample with these samples, not with each other.",
+    ),
+    click.option(
+        "--min-shared",
+        type=click.IntRange(min=1),
+        default=1,
+        metavar="N",
+        help="A pair with fewer markers called in both has no distance.  [default: 1]",
+    ),
+)
