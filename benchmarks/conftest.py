@@ -8,14 +8,19 @@
 A contestant is a function, or a command line that is timed as a whole process.
 """
 
+from pathlib import Path
+
 import pytest
 from harness import Panel, Race, format_results
+
+from pgrfast._kernels.core import simd_paths
 
 _results = []
 
 
 def pytest_addoption(parser):
     parser.addoption("--large", action="store_true", help="also run the jobs that take minutes")
+    parser.addoption("--panels", type=Path, help="folder in which to keep the simulated inputs")
 
 
 def pytest_configure(config):
@@ -36,10 +41,22 @@ def pytest_terminal_summary(terminalreporter):
 @pytest.fixture
 def panel(request):
     """Simulated collections by their `make_collection` arguments, kept between runs."""
-    folder = request.config.cache.mkdir("panels")
+    folder = request.config.getoption("--panels") or request.config.cache.mkdir("panels")
     return lambda samples, markers, **options: Panel(folder, samples, markers, options)
 
 
 @pytest.fixture
 def race(benchmark):
     return Race(benchmark, _results)
+
+
+@pytest.fixture
+def force_simd(monkeypatch):
+    """Force a kernel path, or with "" leave the choice to pgrfast."""
+
+    def force(path):
+        if path and path not in simd_paths():
+            pytest.skip(f"this CPU has no {path}")
+        monkeypatch.setenv("PGRFAST_SIMD", path)
+
+    return force

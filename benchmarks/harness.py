@@ -88,7 +88,7 @@ class Panel:
         """The path of "form/file", made by `write(path)` unless an earlier run finished it."""
         path = self._folder / name
         if not path.parent.exists():
-            self._folder.mkdir(exist_ok=True)
+            self._folder.mkdir(parents=True, exist_ok=True)
             partial = Path(tempfile.mkdtemp(dir=self._folder))
             write(partial / path.name)
             partial.rename(path.parent)

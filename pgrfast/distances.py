@@ -6,11 +6,11 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from pgrfast import memory, progress
-from pgrfast.output import PathLike, atomic_file, check_space
-from pgrfast.parallel import ranges
+from pgrfast.comparison import Comparison, Tile
 from pgrfast.errors import InputError
 from pgrfast.genotypes import Genotypes
-from pgrfast.comparison import Comparison, Tile
+from pgrfast.output import PathLike, atomic_file, check_space
+from pgrfast.parallel import ranges
 from pgrfast.tiles import map_tiles
 
 _MIRRORED_ROWS = 256

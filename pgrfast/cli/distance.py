@@ -36,6 +36,8 @@ def command(
     form_to_write(output)
     check_file(output, force, genotypes.paths)
     with on_cluster(scheduler):
-        comparison = compare(genotypes.read(), genotypes.read_other(reference), metric, min_shared)
+        queries = genotypes.read()
+        other = genotypes.read_other(reference) if reference else None
+        comparison = compare(queries, other, metric, min_shared)
         write_distances(output, comparison, threads, "f4" if float32 else "f8", force)
     progress.note(f"Wrote {output}")

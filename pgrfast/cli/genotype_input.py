@@ -32,6 +32,15 @@ class GenotypeInput:
         progress.note(f"Read {describe(genotypes)}")
         return genotypes
 
+    def read_other(self, path: Path, known_samples: Collection[str] | None = None) -> "Genotypes":
+        """Read a reference with the same options, apart from the format and the filters.
+
+        Only markers in both are compared, so filtering both would thin them twice.
+        """
+        skipped = {"format", *(option.name for option in FILTER_OPTIONS)}
+        options = {name: value for name, value in self.options.items() if name not in skipped}
+        return GenotypeInput((path,), options).read(known_samples)
+
 
 class GenotypeCommand(click.Command):
     """A command whose function receives `genotypes: GenotypeInput`. It needs `options.common`."""

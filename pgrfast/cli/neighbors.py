@@ -41,7 +41,8 @@ def command(
 
     check_file(output, force, genotypes.paths)
     with on_cluster(scheduler):
-        queries, other = genotypes.read(), genotypes.read_other(reference)
+        queries = genotypes.read()
+        other = genotypes.read_other(reference) if reference else None
         found = nearest_neighbors(
             queries, k, metric, other=other, min_shared=min_shared, threads=threads
         )

@@ -1,0 +1,77 @@
+"""Distance matrices from .bed to file, as whole processes, and start-up."""
+
+import sys
+
+import pytest
+from harness import THREADS, Peer, pgrfast_command
+
+PLINK_JOBS = {
+    "plink2": ["--make-king", "triangle", "bin4"],
+    "plink1.9": ["--distance", "triangle", "bin4", "1-ibs", "flat-missing"],
+}
+LARGE = pytest.mark.large
+
+
+def plink(program, bed, folder):
+    files = ["--bfile", bed.with_suffix(""), "--out", folder / "peer"]
+    return Peer(program, [program, *files, *PLINK_JOBS[program], "--threads", THREADS])
+
+
+def our_matrix(bed, folder, metric):
+    return pgrfast_command("distance", bed, "--metric", metric, "-o", folder / "d.npy", "--force")
+
+
+@pytest.mark.parametrize(
+    ("samples", "metric", "simd", "program", "target"),
+    [
+        (2000, "mismatch", "", "plink2", 3),
+        (2000, "ibs", "", "plink1.9", 7),
+        pytest.param(10_000, "mismatch", "", "plink2", 6, marks=LARGE),
+        pytest.param(10_000, "ibs", "", "plink2", 5, marks=LARGE),
+        pytest.param(10_000, "ibs", "avx2", "plink2", 2, marks=LARGE),
+    ],
+)
+def test_matrix(race, panel, tmp_path, force_simd, samples, metric, simd, program, target):
+    force_simd(simd)
+    bed = panel(samples, 100_000).bed
+    job = f"distance, {metric}, {samples:,} x 100,000{simd and ', ' + simd}"
+    race(job, our_matrix(bed, tmp_path, metric), plink(program, bed, tmp_path), target)
+
+
+@pytest.mark.parametrize(
+    ("name", "shape", "options"),
+    [
+        ("no missing calls", (2000, 100_000), {"missing": 0}),
+        ("40% missing", (2000, 100_000), {"missing": 0.45}),
+        ("rare variants", (2000, 100_000), {"allele_frequency": 0.01}),
+        ("common variants", (2000, 100_000), {"allele_frequency": 0.5, "drift": 0.01}),
+        pytest.param("few samples", (200, 5_000_000), {}, marks=LARGE),
+    ],
+)
+def test_other_panels(race, panel, tmp_path, name, shape, options):
+    bed = panel(*shape, **options).bed
+    job = f"distance, ibs, {shape[0]:,} x {shape[1]:,}, {name}"
+    race(job, our_matrix(bed, tmp_path, "ibs"), plink("plink2", bed, tmp_path), target=2)
+
+
+@pytest.mark.large
+@pytest.mark.parametrize(
+    ("shape", "command", "output"),
+    [((50_000, 100_000), "neighbors", "near.csv"), ((500, 10_000_000), "distance", "d.h5")],
+)
+def test_larger_than_memory(race, panel, tmp_path, shape, command, output):
+    arguments = [panel(*shape).store, "--memory", "1G", "-o", tmp_path / output]
+    job = f"{command} from a store, --memory 1G, {shape[0]:,} x {shape[1]:,}"
+    race(job, pgrfast_command(command, *arguments), rounds=1)
+
+
+@pytest.mark.parametrize(
+    ("job", "command"),
+    [
+        ("import pgrfast", [sys.executable, "-c", "import pgrfast"]),
+        ("pgrfast --help", pgrfast_command("--help")),
+    ],
+)
+def test_start_up(race, job, command):
+    peer = Peer("import numpy", [sys.executable, "-c", "import numpy"], rounds=10)
+    race(job, command, peer, target=0.5, rounds=10)
