@@ -78,7 +78,9 @@ class Store:
             self.samples = self._strings("samples")
             self.groups = self._strings("groups") if "groups" in self._readers() else None
             self.coding_ids: NDArray[np.int32] = self._readers()["marker_coding"].read()
-            self.codings = tuple(map(Coding.parse, self._text("codings").splitlines())) or (DIPLOID,)
+            self.codings = tuple(map(Coding.parse, self._text("codings").splitlines())) or (
+                DIPLOID,
+            )
             self._first_plane = plane_offsets(self.coding_ids, self.codings)
             expected = (self._first_plane[-1], (len(self.samples) + 7) // 8)
             if self._readers()["planes"].shape != expected:
