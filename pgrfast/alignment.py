@@ -1,10 +1,8 @@
 """Bring two sets of genotypes onto the markers that they share, counting the same alleles."""
 
-import re
 from collections import Counter
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,6 +19,7 @@ from pgrfast.alleles import (
 from pgrfast.blocks import MarkerBlock, Source
 from pgrfast.errors import InputError, some_of
 from pgrfast.genotypes import Genotypes
+from pgrfast.site_arrays import SiteArrays
 from pgrfast.sites import UNKNOWN, Sites
 
 # Unrelated SNPs have alleles that fit about half the time, and the same SNPs nearly always.
@@ -35,7 +34,7 @@ _WORDING = {
     "strand_unknown": "A/T and C/G markers left out because their strand cannot be told",
 }
 
-Keys = Sequence[Hashable | None]  # what identifies each marker, if anything does
+Indices = NDArray[np.intp]
 
 
 @dataclass(frozen=True)
@@ -86,88 +85,83 @@ def align(reference: Genotypes, other: Genotypes) -> Alignment:
     sizes = reference.shape[1], other.shape[1]
     if reference.sites.text == other.sites.text:
         return Alignment(reference, other, "order", sizes, Counter())
-    alleles = reference.sites.alleles, other.sites.alleles
-    matched_by, ours, theirs = _pair_markers(reference.sites, other.sites, alleles)
+    arrays = SiteArrays(reference.sites), SiteArrays(other.sites)
+    (our_ids, our_alleles), (their_ids, their_alleles) = (side.alleles() for side in arrays)
+    sets: dict[frozenset[str], int] = {}
+    set_ids = [
+        np.array([sets.setdefault(frozenset(names), len(sets)) for names in alleles], np.intp)[ids]
+        for ids, alleles in ((our_ids, our_alleles), (their_ids, their_alleles))
+    ]
+    matched_by, ours, theirs = _pair_markers((reference.sites, other.sites), arrays, set_ids)
 
-    cases: dict[tuple[Alleles, Alleles], int] = {}
-    pairs = zip(map(alleles[0].__getitem__, ours), map(alleles[1].__getitem__, theirs), strict=True)
-    case_of = np.array([cases.setdefault(pair, len(cases)) for pair in pairs])
+    pairs = our_ids[ours] * len(their_alleles) + their_ids[theirs]
+    distinct, case_of = np.unique(pairs, return_inverse=True)
+    cases = [divmod(pair, len(their_alleles)) for pair in distinct.tolist()]
     exact = {reference.provenance.format, other.provenance.format} <= EXACT_REFERENCE_FORMATS
-    matches = [match_alleles(*pair, exact) for pair in cases]
+    matches = [match_alleles(our_alleles[a], their_alleles[b], exact) for a, b in cases]
     kinds, changes = _judge(matches, np.bincount(case_of).tolist())
     _check_fit(changes, matched_by)
 
     kept = np.array([kind not in ("mismatched", "strand_unknown") for kind in kinds])[case_of]
     return Alignment(
-        reference.select(markers=np.array(ours)[kept]),
-        _renumbered(other.select(markers=np.array(theirs)[kept]), matches, case_of[kept]),
+        reference.select(markers=ours[kept]),
+        _renumbered(other.select(markers=theirs[kept]), matches, case_of[kept]),
         matched_by,
         sizes,
         changes,
     )
 
 
-@lru_cache(maxsize=1 << 17)
-def chromosome_key(name: str) -> str:
-    """What "Chr01", "chr1" and "1" have in common."""
-    return re.sub(r"^(?:chromosome|chrom|chr)?[_ ]?0*(?=.)", "", name.casefold())
-
-
-def _positions(sites: Sites) -> Keys:
-    places = zip(map(chromosome_key, sites.chromosomes), sites.positions.tolist(), strict=True)
-    return [place if place[1] > 0 else None for place in places]
-
-
-def _names(sites: Sites) -> Keys:
-    return [None if name == UNKNOWN else name for name in sites.names]
-
-
 def _pair_markers(
-    ours: Sites, theirs: Sites, alleles: tuple[list[Alleles], list[Alleles]]
-) -> tuple[str, list[int], list[int]]:
+    sites: tuple[Sites, Sites], arrays: tuple[SiteArrays, SiteArrays], allele_sets: list[Indices]
+) -> tuple[str, Indices, Indices]:
     """How the markers are best matched, and the indices of the pairs on each side."""
-    found: dict[str, dict[int, int]] = {}
-    is_anonymous = [True, True]
-    for matched_by, keys_of in (("position", _positions), ("ID", _names)):
-        keys = keys_of(ours), keys_of(theirs)
-        is_anonymous = [was and not any(side) for was, side in zip(is_anonymous, keys, strict=True)]
-        found[matched_by] = _pair_keys(keys, alleles)
-        if len(found[matched_by]) == min(len(ours), len(theirs)):
-            break
-    if any(is_anonymous) and len(ours) == len(theirs):
-        found["order"] = {marker: marker for marker in range(len(ours))}
-    matched_by, pairs = max(found.items(), key=lambda item: len(item[1]))
-    if not pairs:
+    chromosomes: dict[str, int] = {}
+    places = [side.places(chromosomes) for side in arrays]
+    found = {"position": _pair_keys(places, allele_sets)}
+    ours, theirs = sites
+    if len(found["position"][0]) < min(len(ours), len(theirs)):
+        numbers = {UNKNOWN: 0}
+        names = [
+            np.array([numbers.setdefault(name, len(numbers)) for name in side.names], np.int64)
+            for side in sites
+        ]
+        found["ID"] = _pair_keys(names, allele_sets)
+        is_anonymous = any(not (places[side].any() or names[side].any()) for side in (0, 1))
+        if is_anonymous and len(ours) == len(theirs):
+            found["order"] = np.arange(len(ours)), np.arange(len(ours))
+    matched_by, pairs = max(found.items(), key=lambda item: len(item[1][0]))
+    if not len(pairs[0]):
         raise InputError(
             "The two sets of genotypes share no marker, by position or by ID. One has "
             f"{some_of(ours[:4].ids, 4)} among its {len(ours):,}, and the other "
             f"{some_of(theirs[:4].ids, 4)} among its {len(theirs):,}. They must come from the same "
             "assay or the same reference genome."
         )
-    order = sorted(pairs)
-    return matched_by, order, [pairs[marker] for marker in order]
+    return matched_by, *pairs
 
 
 def _pair_keys(
-    keys: tuple[Keys, Keys], alleles: tuple[list[Alleles], list[Alleles]]
-) -> dict[int, int]:
-    """Pair the markers whose key is unique on both sides, or becomes so with their alleles."""
-    repeated = {key for side in keys for key, count in Counter(side).items() if count > 1} - {None}
-    ours, theirs = (
-        _index(side, names, repeated) for side, names in zip(keys, alleles, strict=True)
-    )
-    return {marker: theirs[key] for key, marker in ours.items() if key in theirs}
+    keys: list[NDArray[np.int64]], allele_sets: list[Indices]
+) -> tuple[Indices, Indices]:
+    """Pair the markers whose key is unique on both sides, or becomes so with their alleles.
 
+    The key 0 is unknown and pairs with nothing.
+    """
+    both, sets = np.concatenate(keys), np.concatenate(allele_sets)
+    n_ours = len(keys[0])
 
-def _index(keys: Keys, alleles: list[Alleles], repeated: set[Hashable]) -> dict[Hashable, int]:
-    if repeated:
-        pairs = zip(keys, alleles, strict=True)
-        keys = [(key, frozenset(names)) if key in repeated else key for key, names in pairs]
-        uses = Counter(keys)
-        keys = [key if uses[key] == 1 else None for key in keys]
-    index: dict[Hashable, int] = dict(zip(keys, range(len(keys)), strict=True))
-    index.pop(None, None)
-    return index
+    def most_uses(ranks: Indices) -> Indices:
+        counts = [np.bincount(side, minlength=len(both)) for side in np.split(ranks, [n_ours])]
+        return np.maximum(*counts)[ranks]
+
+    ranks = np.unique(both, return_inverse=True)[1]
+    refined = ranks * (sets.max(initial=0) + 1) + sets * (most_uses(ranks) > 1)
+    ranks = np.unique(refined, return_inverse=True)[1]
+    theirs = np.full(len(both), -1)
+    theirs[ranks[n_ours:]] = np.arange(len(both) - n_ours)
+    ours = np.flatnonzero(((both != 0) & (most_uses(ranks) == 1) & (theirs[ranks] >= 0))[:n_ours])
+    return ours, theirs[ranks[ours]]
 
 
 def _judge(matches: list[Match | None], sizes: list[int]) -> tuple[list[str], Counter[str]]:
@@ -198,9 +192,7 @@ def _check_fit(changes: Counter[str], matched_by: str) -> None:
         )
 
 
-def _renumbered(
-    genotypes: Genotypes, matches: list[Match | None], case_of: NDArray[np.intp]
-) -> Genotypes:
+def _renumbered(genotypes: Genotypes, matches: list[Match | None], case_of: Indices) -> Genotypes:
     numberings = [match.numbering if match else () for match in matches]
     if not any(numberings) and not any(match and match.kind == "flipped" for match in matches):
         return genotypes

@@ -2,6 +2,8 @@
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from pgrfast import Genotypes, InputError, distance, read
 from pgrfast.alignment import align
@@ -9,6 +11,8 @@ from pgrfast.alleles import match_alleles
 from pgrfast.datasets import make_collection
 from pgrfast.datasets.writers import write_bed, write_vcf
 from pgrfast.io import merge_order
+from pgrfast.site_arrays import SiteArrays
+from pgrfast.sites import Sites
 
 OPPOSITE = str.maketrans("ACGT", "TGCA")
 HEADER = (
@@ -239,3 +243,23 @@ def test_merge_refusals(vcf):
     }.items():
         with pytest.raises(InputError, match=message):
             read([first, other])
+
+
+@given(
+    st.lists(
+        st.tuples(
+            st.sampled_from(["1", "1H", "scaffold_1000001"]),
+            st.integers(0, 10**11 - 1) | st.sampled_from([".", "1.5", "-3"]),
+            st.lists(st.text("AC", min_size=1, max_size=6), min_size=1, max_size=3),
+        )
+    )
+)
+def test_site_arrays_equal_the_plain_columns(rows):
+    sites = Sites.from_columns(range(len(rows)), *([row[k] for row in rows] for k in range(3)))
+    ids, alleles = SiteArrays(sites).alleles()
+    assert [alleles[k] for k in ids] == sites.alleles
+    places = SiteArrays(sites).places(numbers := {})
+    assert places.tolist() == [
+        numbers[name.lower()] << 37 | position if position > 0 else 0
+        for name, position in zip(sites.chromosomes, sites.positions.tolist(), strict=True)
+    ]

@@ -154,9 +154,9 @@ class LabelFile(Collection[str]):
         if not layouts:
             raise max(failures, key=lambda failure: failure[0])[1]
         best = max(layouts, key=_merit)
-        for (matched, _), error in failures:
+        for (matched, _), failure in failures:
             if matched > 2 * best.matched:
-                raise error
+                raise failure
         return best, _rival_sheets(best, layouts)
 
     def _read_ahead(self, table: Table, ids: int) -> None:

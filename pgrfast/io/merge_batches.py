@@ -74,8 +74,7 @@ class _Window:
     """A window's records, renumbered, from which any of its markers can be assembled."""
 
     def __init__(self, window: list[Records], plan: Plan, fillers: list[Calls]) -> None:
-        self._plan = plan
-        self.sites = Sites.concatenate(run.block.sites for run in window)[plan.first_record]
+        self.sites = _merged_sites(window, plan)
         # For each batch: its calls by marker and then the filler, and the markers that it has.
         self.batches = [(filler, np.empty(0, np.intp)) for filler in fillers]
         start = 0
@@ -101,11 +100,18 @@ class _Window:
             rows = np.full(end - first, len(has))
             rows[has[left:right] - first] = np.arange(left, right)
             parts.append(calls.take_markers(rows[markers - first]))
-        sites = self.sites[markers]
-        if self._plan.is_extended[markers].any():
-            alleles = map(self._plan.alleles.__getitem__, self._plan.alleles_of[markers].tolist())
-            sites = with_alleles(sites, list(alleles))
+        sites = self.sites[first:end] if end - first == len(markers) else self.sites[markers]
         return MarkerBlock(_side_by_side(parts), sites)
+
+
+def _merged_sites(window: list[Records], plan: Plan) -> Sites:
+    """Each marker's first record, with any alleles that later ones have added."""
+    sites = Sites.concatenate(run.block.sites for run in window)
+    alleles = [plan.alleles[k] for k in plan.alleles_of[plan.is_extended].tolist()]
+    extended = with_alleles(sites[plan.first_record[plan.is_extended]], alleles)
+    rows = plan.first_record.copy()
+    rows[plan.is_extended] = len(sites) + np.arange(len(alleles))
+    return Sites.concatenate([sites, extended])[rows]
 
 
 def _fillers(batches: Sequence[Batch], ploidies: list[int], is_reference: bool) -> list[Calls]:

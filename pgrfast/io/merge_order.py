@@ -16,18 +16,19 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pgrfast.alignment import chromosome_key
 from pgrfast.alleles import Alleles
 from pgrfast.blocks import MarkerBlock
 from pgrfast.errors import InputError, OutputError, file_error
+from pgrfast.parallel import ranges
+from pgrfast.site_arrays import SiteArrays
 from pgrfast.sites import UNKNOWN, Sites
 
-_BYTES_IN_MEMORY = 64 << 20
+_BYTES_IN_MEMORY = 32 << 20
 _WINDOW_BYTES = 16 << 20
+_RUN_RECORDS = 1 << 14
 _BYTES_PER_SITE = 64  # beside its calls
 
-# A key is a chromosome's number above a position. Markers known only by ID or by order come last.
-_POSITION_BITS = 36
+# A key is a marker's place. Markers known only by ID or by order come last.
 _BY_ID, _BY_ORDER = 1 << 61, 1 << 62
 
 
@@ -45,7 +46,7 @@ class Records:
 
     batch: int
     keys: NDArray[np.int64]
-    allele_ids: NDArray[np.int32]
+    allele_ids: NDArray[np.intp]
     alleles: list[Alleles]
     block: MarkerBlock
 
@@ -77,7 +78,8 @@ class SortedBatches:
             has_positions.append(False)
             n_anonymous.append(0)
             for block in batch.blocks:
-                keys = self._keys(block.sites, True, n_anonymous[-1])
+                places = SiteArrays(block.sites).places(self._chromosomes)
+                keys = self._keys(block.sites, places, n_anonymous[-1])
                 has_positions[-1] |= bool((keys < _BY_ID).any())
                 n_anonymous[-1] += int((keys >= _BY_ORDER).sum())
                 for coding, markers in block.calls.by_coding():
@@ -107,17 +109,8 @@ class SortedBatches:
                 yield sorted((run[:n] for run, n in cuts if n), key=lambda run: run.batch)
                 waiting = [run[n:] if n else run for run, n in cuts if n < len(run.keys)]
 
-    def _keys(self, sites: Sites, by_position: bool, n_anonymous: int) -> NDArray[np.int64]:
-        keys = np.zeros(len(sites), np.int64)
-        if by_position:
-            names, positions = sites.chromosomes, sites.positions
-            numbers = {
-                name: self._chromosomes.setdefault(chromosome_key(name), len(self._chromosomes))
-                for name in dict.fromkeys(names)
-            }
-            chromosomes = np.fromiter(map(numbers.__getitem__, names), np.int64, len(names))
-            is_placed = (positions > 0) & (positions >> _POSITION_BITS == 0)
-            keys = np.where(is_placed, chromosomes << _POSITION_BITS | positions, 0)
+    def _keys(self, sites: Sites, keys: NDArray[np.int64], n_anonymous: int) -> NDArray[np.int64]:
+        """Fill in the keys that are 0, for want of a position."""
         if len(unplaced := np.flatnonzero(keys == 0)):
             keys[unplaced] = [
                 0 if name == UNKNOWN else _BY_ID + self._ids.setdefault(name, len(self._ids))
@@ -131,7 +124,7 @@ class SortedBatches:
         runs, self._runs, self._ids = self._runs, [], {}
         for _, place in runs:
             run = self._get(place)
-            keys = self._keys(run.block.sites, False, 0)
+            keys = self._keys(run.block.sites, np.zeros_like(run.keys), 0)
             if (keys >= _BY_ORDER).any():
                 raise file_error(
                     self._batches[run.batch].path,
@@ -141,18 +134,14 @@ class SortedBatches:
             self._put(run.batch, keys, run.block)
 
     def _put(self, batch: int, keys: NDArray[np.int64], block: MarkerBlock) -> None:
-        if not len(keys):
-            return
         if (np.diff(keys) < 0).any():
             order = np.argsort(keys, kind="stable")
             keys, block = keys[order], block.take_markers(order)
-        numbers: dict[Alleles, int] = {}
-        ids = [numbers.setdefault(alleles, len(numbers)) for alleles in block.sites.alleles]
+        records = Records(batch, keys, *SiteArrays(block.sites).alleles(), block)
         try:
-            self._runs.append((int(keys[0]), self._file.seek(0, 2)))
-            pickle.dump(
-                Records(batch, keys, np.array(ids, np.int32), [*numbers], block), self._file
-            )
+            for part in ranges(len(keys), _RUN_RECORDS):
+                self._runs.append((int(keys[part.start]), self._file.seek(0, 2)))
+                pickle.dump(records[part], self._file)
             self._file.flush()
         except OSError as error:
             raise OutputError(

@@ -101,8 +101,10 @@ def plan_window(window: list[Records], exact_reference: bool) -> Plan:
 
 
 def _numbered(run: Records, numbers: dict[Alleles, int]) -> Indices:
-    known = [numbers.setdefault(alleles, len(numbers)) for alleles in run.alleles]
-    return np.array(known, np.intp)[run.allele_ids]
+    used = np.flatnonzero(np.bincount(run.allele_ids))
+    known = np.zeros(len(run.alleles), np.intp)
+    known[used] = [numbers.setdefault(run.alleles[k], len(numbers)) for k in used.tolist()]
+    return known[run.allele_ids]
 
 
 @lru_cache(maxsize=1 << 16)
@@ -136,7 +138,9 @@ def _resolve(records: Sequence[tuple[int, Alleles]], exact_reference: bool) -> _
                 if record not in places:
                     place(record, only_equal)
     markers, matches = zip(*(places[record] for record in range(len(records))), strict=True)
-    kinds = [kind for _, kind in {(marker, match.kind) for marker, match in places.values()}]
+    kinds: list[str] = [
+        kind for _, kind in {(marker, match.kind) for marker, match in places.values()}
+    ]
     if len(alleles) > 1 and records[0][0] < 0:
         kinds.append("mismatched")
     return _Outcome(markers, tuple(m.numbering for m in matches), tuple(alleles), tuple(kinds))

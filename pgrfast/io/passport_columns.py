@@ -43,7 +43,7 @@ def choose_ids(
         table.columns(candidates if rows else [column])
         cells = map(fold, table.columns([column])[0])
         rows[column] = {key: row for row, key in enumerate(cells) if key in wanted}
-        if len(rows[candidates[0]]) == len(wanted) and _is_named(table, candidates[0]):
+        if len(rows[candidates[0]]) >= 0.9 * len(wanted) and _is_named(table, candidates[0]):
             break
     most = max(map(len, rows.values()))
     good = [column for column in rows if 2 * len(rows[column]) >= most]

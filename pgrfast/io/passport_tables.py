@@ -8,6 +8,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 from pgrfast.errors import InputError, file_error
 from pgrfast.io.passport_names import header_score, plain
@@ -171,8 +172,11 @@ def _title_allowance(rows: list[list[str]]) -> int:
     return first if first < min(len(rows) - 1, _MOST_TITLE_ROWS) else 0
 
 
-def _split(lines: Iterable[str], separator: str, strict: bool = False) -> "csv.Reader":
-    return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
+def _split(
+    lines: Iterable[str],
+    separator: str,
+) -> Any:
+    return csv.reader(lines, delimiter=separator, skipinitialspace=True)
 
 
 def _delimited_rows(text: bytes, separator: str, path: Path) -> Rows:

@@ -49,11 +49,11 @@ def scatter_plot(
     }
     members = dict(sorted(members.items(), key=lambda item: -len(item[1])))
     for code, rows in members.items():
-        tips = list(map(tip, rows)) if len(points) <= _MOST_NAMED_POINTS else None
+        tips = list(map(tip, rows.tolist())) if len(points) <= _MOST_NAMED_POINTS else None
         parts.append(svg.of_class(code, [_markers(points[rows], code, palette, tips)]))
     if marked is not None:
         rings = np.flatnonzero(shown & np.asarray(marked, bool))
-        parts += [svg.ring(points[k, 0], points[k, 1], tip(k)) for k in rings]
+        parts += [svg.ring(points[k, 0], points[k, 1], tip(k)) for k in rings.tolist()]
     if name_classes and len(members) > 1:
         parts += _class_names(points, members, palette, width)
     return svg.document(width, height, f"Scatter plot of {y_label} against {x_label}", parts)
@@ -115,13 +115,13 @@ def line_plot(
     """A line for each of the palette's names, with a shaded band from low to high if given."""
     width, height = size
     bands = bands or {}
-    heights = [np.ravel(values) for values in (*series.values(), *bands.values())]
+    heights = [np.asarray(values, float).ravel() for values in (*series.values(), *bands.values())]
     across = Scale.around(x, _LEFT, width - _RIGHT)
     up = Scale.around(y_range or np.concatenate(heights), height - _BOTTOM, _TOP)
 
     def placed(values: ArrayLike) -> Floats:
         points = np.column_stack([across(x), up(values)])
-        return points[np.isfinite(points).all(axis=1)]
+        return points.compress(np.isfinite(points).all(axis=1), axis=0)
 
     parts = svg.axes(across, up, (x_label, y_label, title))
     for name, (low, high) in bands.items():
