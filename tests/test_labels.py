@@ -1,6 +1,7 @@
 """Passport and trait tables, as people save and type them."""
 
 import csv
+import gzip
 import io
 import pickle
 import subprocess
@@ -144,6 +145,20 @@ def test_the_genotypes_choose_the_sheet(tmp_path):
         read_labels(path, samples=LABELS)
 
 
+def test_merged_cells_count_in_each_row(tmp_path):
+    book = pytest.importorskip("openpyxl").Workbook()
+    for row in [["id", "species"], ["a1", "x"], ["a2"], ["a3"]]:
+        book.active.append(row)
+    book.active.merge_cells("B2:B3")
+    book.save(tmp_path / "book.xlsx")
+    assert read_labels(tmp_path / "book.xlsx") == {"a1": "x", "a2": "x"}
+
+
+def test_gzip(tmp_path):
+    (tmp_path / "t.gz").write_bytes(gzip.compress(as_text(ROWS).encode()))
+    assert read_labels(tmp_path / "t.gz") == LABELS
+
+
 def test_mcpd(table):
     path = table(MCPD)
     labels = read_labels(path)
@@ -256,6 +271,7 @@ def test_one_id_with_two_labels(table):
     ("content", "message"),
     [
         ("", "no rows"),
+        pytest.param("a," * 20_000 + "\n", "more than the limit", id="wide"),
         ("id,label\n", "no rows"),
         ("a1\na2\na3\n", "no column of labels"),
         ('id,label\na,"x\nb,y\nc,z\n', "line 2: a quotation mark"),

@@ -216,6 +216,11 @@ def test_split_sites_find_their_equals(vcf):
     assert read(paths, absent="reference").to_dosage().tolist() == [[1, 0], [0, 2]]
 
 
+def test_ids_part_markers_that_share_a_position(vcf):
+    paths = [vcf("a", "1 1 x A G 0/0", "1 1 y A G 0/1"), vcf("b", "1 1 y A G 1/1", "1 1 x A G 0/1")]
+    assert read(paths).to_dosage().tolist() == [[0, 1], [1, 2]]
+
+
 def test_a_shallow_call_does_not_become_reference(vcf):
     paths = [vcf("a", "1 1 . A G 1/1:2", keys="GT:DP"), vcf("b", "1 2 . A G 1/1:9", keys="GT:DP")]
     merged = read(paths, absent="reference", min_depth=5)

@@ -94,6 +94,10 @@ class LabelFile(Collection[str]):
         self._files = _with_synonyms(self._path, synonyms)
         asked = [name for name in (self._id_column, self._label_column, *extra_columns) if name]
         self._tables = open_tables(self._path, asked, sheet)
+        if len(self._tables) == 1:  # a mistyped heading is refused before genotypes are read
+            for name, option in ((id_column, "--id-column"), (label_column, "--label-column")):
+                if name is not None:
+                    self._tables[0].column_named(str(name), option)
 
     def __contains__(self, name: object) -> bool:
         return name in self._possible_ids

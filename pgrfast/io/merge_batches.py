@@ -46,7 +46,8 @@ def merge_batches(
     absent = options.absent
     with closing(SortedBatches(batches)) as records:
         with progress.task("Reading the files", len(batches)) as advance, progress.verbose(False):
-            records.fill(advance)
+            records.fill(advance, stop_if_uneven=absent is None)  # which is then refused below
+        batches = batches[: len(records.ploidies)]
         fillers = _fillers(batches, records.ploidies, absent == "reference")
         doubts_strand = _strands_differ(records, exact)
         with progress.task("Merging", records.count) as advance:

@@ -70,11 +70,11 @@ class SortedBatches:
     def close(self) -> None:
         self._file.close()
 
-    def fill(self, advance: Callable[[float], None]) -> None:
-        """Read every batch to its end."""
+    def fill(self, advance: Callable[[float], None], stop_if_uneven: bool) -> None:
+        """Read every batch or, if asked, only until two prove to differ in their markers."""
         has_positions, n_anonymous = [], []
         for number, batch in enumerate(self._batches):
-            ploidies: Counter[int] = Counter()
+            ploidies: Counter[int] = Counter()  # of markers
             has_positions.append(False)
             n_anonymous.append(0)
             for block in batch.blocks:
@@ -88,6 +88,8 @@ class SortedBatches:
                 self.count += len(keys)
             advance(1)
             self.ploidies.append(ploidies.most_common(1)[0][0] if ploidies else 2)
+            if stop_if_uneven and ploidies.total() * (number + 1) != self.count:
+                break
         if any(has_positions) and not all(has_positions):
             self._sort_by_id(self._batches[has_positions.index(False)].path)
         elif len(set(n_anonymous)) > 1:

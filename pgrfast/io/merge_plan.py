@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import pairwise
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -12,8 +12,11 @@ from numpy.typing import NDArray
 
 from pgrfast.alleles import Alleles, Match, Numbering, match_alleles
 from pgrfast.io.merge_order import Records
+from pgrfast.sites import UNKNOWN, Sites
 
 Indices = NDArray[np.intp]
+
+_ANY = -1  # the batch of a record that stands for all that have its alleles
 
 
 @dataclass
@@ -28,6 +31,12 @@ class Plan:
     alleles: list[Alleles]
     is_extended: NDArray[np.bool_]  # per marker: its first record does not name all its alleles
     changes: Counter[str]  # markers, by the kind of match that they needed
+
+
+class _Record(NamedTuple):
+    batch: int
+    name: str
+    alleles: Alleles
 
 
 class _Outcome(NamedTuple):
@@ -61,9 +70,13 @@ def plan_window(window: list[Records], exact_reference: bool) -> Plan:
     )
     _, firsts, twin_of = np.unique(sameness, return_index=True, return_inverse=True)
     distinct = hard[np.sort(firsts)]
-    owners = np.where(is_crowded[site_of], batches, -1)[distinct]
     listed = list(numbers)
-    records = list(zip(owners.tolist(), map(listed.__getitem__, allele_ids[distinct]), strict=True))
+    records = [_Record(_ANY, UNKNOWN, listed[k]) for k in allele_ids[distinct].tolist()]
+    if len(crowded := np.flatnonzero(is_crowded[site_of[distinct]])):
+        rows = distinct[crowded]
+        names = Sites.concatenate(run.block.sites for run in window)[order[rows]].names
+        for at, batch, name in zip(crowded.tolist(), batches[rows].tolist(), names, strict=True):
+            records[at] = _Record(batch, name, records[at].alleles)
     bounds = [*np.flatnonzero(is_first[distinct]).tolist(), len(distinct)]
     outcomes = [
         _resolve(tuple(records[start:end]), exact_reference) for start, end in pairwise(bounds)
@@ -107,40 +120,57 @@ def _numbered(run: Records, numbers: dict[Alleles, int]) -> Indices:
     return known[run.allele_ids]
 
 
-@lru_cache(maxsize=1 << 16)
-def _resolve(records: Sequence[tuple[int, Alleles]], exact_reference: bool) -> _Outcome:
-    """Gather records into markers. A marker takes one record from each batch; -1 is any batch."""
-    alleles: list[Alleles] = []
-    taken: set[tuple[int, int]] = set()
-    places: dict[int, tuple[int, Match]] = {}
+class _Site:
+    """Gathers the records of one site into markers, each with at most one from a batch."""
 
-    def place(record: int, only_equal: bool) -> None:
-        batch, theirs = records[record]
-        for marker, ours in enumerate(alleles):
-            if (batch, marker) in taken or (only_equal and set(ours) != set(theirs)):
+    def __init__(self, exact_reference: bool) -> None:
+        self.markers: list[_Record] = []
+        self._exact_reference = exact_reference
+        self._named: dict[str, list[int]] = {}
+        self._taken: set[tuple[int, int]] = set()
+
+    def join(self, record: _Record, only_equal: bool) -> tuple[int, Match] | None:
+        """Add a record to the first marker that it fits. Where both have an ID, that decides."""
+        candidates: Sequence[int] = range(len(self.markers))
+        if record.name != UNKNOWN:
+            candidates = self._named.get(record.name, []) + self._named.get(UNKNOWN, [])
+        for marker in candidates:
+            ours = self.markers[marker].alleles
+            if (record.batch, marker) in self._taken:
                 continue
-            if match := match_alleles(ours, theirs, exact_reference):
-                break
-        else:
-            if only_equal:
-                return
-            marker, match = len(alleles), Match("same", (), theirs)
-            alleles.append(theirs)
-        alleles[marker], places[record] = match.alleles, (marker, match)
-        if batch >= 0:
-            taken.add((batch, marker))
+            if only_equal and set(ours) != set(record.alleles):
+                continue
+            if match := match_alleles(ours, record.alleles, self._exact_reference):
+                self.markers[marker] = self.markers[marker]._replace(alleles=match.alleles)
+                return self._take(record, marker), match
+        return None
 
-    for batch in dict.fromkeys(batch for batch, _ in records):
-        own = [record for record, (owner, _) in enumerate(records) if owner == batch]
+    def start(self, record: _Record) -> tuple[int, Match]:
+        self._named.setdefault(record.name, []).append(len(self.markers))
+        self.markers.append(record)
+        return self._take(record, len(self.markers) - 1), Match("same", (), record.alleles)
+
+    def _take(self, record: _Record, marker: int) -> int:
+        if record.batch != _ANY:
+            self._taken.add((record.batch, marker))
+        return marker
+
+
+@lru_cache(maxsize=1 << 14)
+def _resolve(records: tuple[_Record, ...], exact_reference: bool) -> _Outcome:
+    site = _Site(exact_reference)
+    places: list[tuple[int, Match]] = []
+    for _, group in groupby(records, lambda record: record.batch):
         # Of a site split into A/G and A/C, each finds its equal before any takes a third allele.
-        for only_equal in (True, False):
-            for record in own:
-                if record not in places:
-                    place(record, only_equal)
-    markers, matches = zip(*(places[record] for record in range(len(records))), strict=True)
-    kinds: list[str] = [
-        kind for _, kind in {(marker, match.kind) for marker, match in places.values()}
-    ]
-    if len(alleles) > 1 and records[0][0] < 0:
+        equals = [(record, site.join(record, only_equal=True)) for record in group]
+        for record, equal in equals:
+            places.append(equal or site.join(record, only_equal=False) or site.start(record))
+    kinds: list[str] = [kind for _, kind in {(marker, match.kind) for marker, match in places}]
+    if len(site.markers) > 1 and records[0].batch == _ANY:
         kinds.append("mismatched")
-    return _Outcome(markers, tuple(m.numbering for m in matches), tuple(alleles), tuple(kinds))
+    return _Outcome(
+        tuple(marker for marker, _ in places),
+        tuple(match.numbering for _, match in places),
+        tuple(marker.alleles for marker in site.markers),
+        tuple(kinds),
+    )

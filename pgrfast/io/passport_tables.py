@@ -10,15 +10,19 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from pgrfast import memory
 from pgrfast.errors import InputError, file_error
 from pgrfast.io.passport_names import header_score, plain
 from pgrfast.io.spreadsheets import decode_text, is_workbook, read_sheets
+from pgrfast.io.streams import open_stream
 
 Rows = Iterator[tuple[int, list[str]]]  # each with its line number
 
 _SEPARATORS = "\t;,|"
 _HEAD_ROWS = 500  # how many rows the layout is judged by
 _MOST_TITLE_ROWS = 100
+_MOST_COLUMNS = 16_384  # as in Excel
+_MEMORY_PER_BYTE = 5
 
 
 class Table:
@@ -33,7 +37,12 @@ class Table:
         self._columns: dict[int, list[str]] = {}
         self.lines: list[int] = []
 
-        head = list(islice(_filled(rows()), _HEAD_ROWS))
+        head = []
+        for line, row in islice(_filled(rows()), _HEAD_ROWS):
+            if len(row) > _MOST_COLUMNS:
+                cause = f"{len(row):,} columns are more than the limit of {_MOST_COLUMNS:,}"
+                raise self.error(cause, "Give a table of just the IDs and labels.", line)
+            head.append((line, row))
         start, self.has_header = _find_start([row for _, row in head], asked)
         self._first_line = head[start][0] + self.has_header if head else 0
         self.head = [row for _, row in head[start + self.has_header :]]
@@ -110,9 +119,14 @@ def open_tables(path: Path, asked: Sequence[str] = (), sheet: str | None = None)
     ``asked`` holds the headings that the user named, which help to find the header.
     """
     try:
+        size = path.stat().st_size
+        memory.require(_MEMORY_PER_BYTE * size, f"Reading {path}", "Keep only the rows needed.")
         data = path.read_bytes()
     except OSError as error:
         raise file_error(path, f"cannot be read ({error.strerror}). Check the path.") from error
+    if data.startswith(b"\x1f\x8b"):
+        with open_stream(path) as stream:
+            data = stream.read()
     if is_workbook(data):
         tables = [
             Table(path, name, partial(enumerate, rows, 1), asked)
@@ -128,7 +142,7 @@ def open_tables(path: Path, asked: Sequence[str] = (), sheet: str | None = None)
 
 
 def _chosen_sheets(path: Path, wanted: str | None) -> list[tuple[str, list[list[str]]]]:
-    sheets = list(read_sheets(path))
+    sheets = list(read_sheets(path, fill_merged=True))
     if wanted is None:
         return list(sheets)
     for same in (str, plain):

@@ -3,7 +3,7 @@
 import datetime
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from pgrfast.errors import file_error
 
@@ -39,8 +39,11 @@ def is_workbook(head: bytes) -> bool:
     return head.startswith(_WORKBOOK_SIGNATURES)
 
 
-def read_sheets(path: Path) -> Iterator[Sheet]:
-    """Yield the visible worksheets that hold anything, reading each only when it is asked for."""
+def read_sheets(path: Path, fill_merged: bool = False) -> Iterator[Sheet]:
+    """Yield the visible worksheets that hold anything, reading each only when it is asked for.
+
+    With `fill_merged`, a cell that is merged down a column stands in each of its rows.
+    """
     from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
     try:
@@ -49,16 +52,29 @@ def read_sheets(path: Path) -> Iterator[Sheet]:
             workbook = CalamineWorkbook.from_filelike(file)
         for sheet in workbook.sheets_metadata:
             if sheet.typ == SheetTypeEnum.WorkSheet and sheet.visible == SheetVisibleEnum.Visible:
-                found = workbook.get_sheet_by_name(sheet.name, load_merged_cells=False)
-                cells = found.to_python(skip_empty_area=False)
-                if cells:
-                    yield Sheet(sheet.name, [list(map(cell_text, row)) for row in cells])
+                if rows := _rows(workbook, sheet.name, fill_merged):
+                    yield Sheet(sheet.name, rows)
     except CalamineError as error:
         raise file_error(
             path,
             f"this is not a readable workbook ({error}). "
             "Unpack it if it is a ZIP archive; otherwise save it again as xlsx, with no password.",
         ) from error
+
+
+def _rows(workbook: Any, name: str, fill_merged: bool) -> list[list[str]]:
+    from python_calamine import MergedCellsNotSupported
+
+    try:
+        sheet = workbook.get_sheet_by_name(name, load_merged_cells=fill_merged)
+    except MergedCellsNotSupported:  # in ods
+        return _rows(workbook, name, fill_merged=False)
+    rows = [list(map(cell_text, row)) for row in sheet.to_python(skip_empty_area=False)]
+    for (top, left), (bottom, right) in sheet.merged_cell_ranges if fill_merged else ():
+        for row in rows[top + 1 : bottom + 1]:
+            if left == right < len(row):
+                row[left] = rows[top][left]
+    return rows
 
 
 def cell_text(value: object) -> str:
