@@ -58,6 +58,12 @@ def plain(cell: str) -> str:
     return cell if value is None else f"{value + 0:.15g}"
 
 
+def with_gaps(cells: Iterable[str], missing_codes: Iterable[str]) -> Iterable[str]:
+    """Put GAP in place of the cells that the user has declared missing."""
+    missing = {plain(tidy(str(code))) for code in missing_codes}
+    return [GAP if plain(tidy(cell)) in missing else cell for cell in cells] if missing else cells
+
+
 def split_alleles(cell: str) -> list[str]:
     """Split `A/G`, `120|124` and the like."""
     return _BETWEEN_ALLELES.split(cell)
@@ -75,22 +81,25 @@ def listed(name: str, calls: Mapping[str, str], dominant: bool = False) -> Schem
     return Scheme(name, read, ("0", "1"), dominant)
 
 
-def bands(
-    absent: str = "0", present: str = "1", missing: Iterable[str] = ("-1", "9", "99")
-) -> Scheme:
+def bands(absent: str = "0", present: str = "1") -> Scheme:
     """Dominant markers, on which an absent band is data."""
-    calls = dict.fromkeys(missing, "") | {absent: "0", present: "1"}
-    return listed(f"{absent}/{present} bands", calls, dominant=True)
+    return listed(f"{absent}/{present} bands", {absent: "0", present: "1"}, dominant=True)
 
 
-def dosage(values: Iterable[float], missing: Iterable[float] = ()) -> Scheme:
+def dosage(values: Iterable[float]) -> Scheme:
     """Copies of one allele: `values` stand for none, one, two and so on, up to the ploidy."""
     cells = [f"{value:g}" for value in values]
     ploidy = len(cells) - 1
-    calls = {f"{value:g}": "" for value in missing}
-    calls |= {cell: "0" * (ploidy - copies) + "1" * copies for copies, cell in enumerate(cells)}
+    calls = {cell: "0" * (ploidy - copies) + "1" * copies for copies, cell in enumerate(cells)}
     scheme = listed(f"{'/'.join(cells)} dosage", calls)
     return replace(scheme, remedy="Correct or round it, or use --missing-code or --ploidy.")
+
+
+def with_missing(scheme: Scheme, values: Iterable[float]) -> Scheme:
+    """Read these numbers as no call, unless they mean something already, and say so."""
+    cells = [cell for value in sorted(values) if scheme.read(cell := f"{value:g}") is None]
+    name = f"{scheme.name} with {' and '.join(cells)} for no call" if cells else scheme.name
+    return replace(scheme, name=name, read=lambda c: () if plain(c) in cells else scheme.read(c))
 
 
 def bases(ploidy: int = 2) -> Scheme:
@@ -180,7 +189,9 @@ def shape(cell: str) -> str | None:
         return "size" if abs(value) > 10 else "count" if value.is_integer() else "fraction"
     if cell in ("TRUE", "FALSE", "+", "PRESENT", "ABSENT"):
         return "flag"
-    parts = split_alleles(cell)
+    if numbered().read(cell) is not None:
+        return "numbers" if any(map(str.isdigit, cell)) else ""
     if cell == "P" or bases().read(cell) is not None or a_and_b().read(cell) is not None:
-        return "letter" if len(cell) == 1 else "letters" if len(parts) == 1 else "split letters"
-    return "numbers" if numbered().read(cell) is not None else None
+        is_split = len(split_alleles(cell)) > 1
+        return "letter" if len(cell) == 1 else "split letters" if is_split else "letters"
+    return None

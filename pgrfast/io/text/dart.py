@@ -14,8 +14,7 @@ from pgrfast.errors import file_error
 from pgrfast.io.options import ReadOptions
 from pgrfast.io.text import calls
 from pgrfast.io.text.calls import GAP, Scheme
-from pgrfast.io.text.document import Document, Row
-from pgrfast.io.text.layout import filled
+from pgrfast.io.text.document import Document, Row, filled
 from pgrfast.io.text.packing import Markers, Packed, pack_all, pack_chunk
 from pgrfast.io.text.scanning import Chunk, RowFormat, join_rows, scan, whole_groups
 
@@ -63,14 +62,13 @@ def open_source(document: Document, options: ReadOptions) -> Source:
     chunks = scan(document, report.header.line + 1, row_format, options)
 
     def pack(chunk: Chunk) -> list[Packed]:
-        if is_two_row:
-            _check_pairs(document, report, chunk)
-            chunk = join_rows(chunk, 2)
+        chunk = join_rows(chunk, 2) if is_two_row else chunk
         return pack_chunk(document.path, chunk, scheme, _markers(report, chunk), samples)
 
     provenance = Provenance("dart", [document.path], scheme.name)
-    parts = whole_groups(document, chunks, 2 if is_two_row else 1)
-    return Source(samples, pack_all(pack, parts, provenance, options.threads), provenance)
+    if is_two_row:
+        chunks = (_paired(document, report, chunk) for chunk in whole_groups(document, chunks, 2))
+    return Source(samples, pack_all(pack, chunks, provenance, options.threads), provenance)
 
 
 def _find_header(document: Document) -> Row | None:
@@ -78,7 +76,8 @@ def _find_header(document: Document) -> Row | None:
     for row in document.rows:
         names = {cell.casefold() for cell in row.cells[:100]}
         n_known = sum(bool(_METADATA.fullmatch(name)) for name in names)
-        is_own = "alleleid" in names or "cloneid" in names or n_known > 3
+        # Other tables have a MarkerName, and clonal crops a CloneID.
+        is_own = "alleleid" in names or n_known > (2 if "cloneid" in names else 3)
         if not names.isdisjoint(_IDS) and (below_stars or is_own):
             return row
         below_stars = row.cells[0] == "*"
@@ -91,10 +90,12 @@ def _read_report(document: Document) -> _Report:
         problem = "no row has DArT's headings (AlleleID, CloneID or MarkerName)."
         raise file_error(document.path, f"{problem} Leave out --format.")
     stars = [row.cells for row in document.rows if row.line < header.line and row.cells[0] == "*"]
+    known = {k for k, name in enumerate(header.cells) if _METADATA.fullmatch(name.casefold())}
     # Stars can be missing, so the samples start after the last one.
-    last_stars = [max(k for k, cell in enumerate(cells) if cell == "*") for cells in stars]
-    known = [k for k, name in enumerate(header.cells) if _METADATA.fullmatch(name.casefold())]
-    lead = 1 + max(min(last_stars, default=0), *known)
+    last_stars = (max(k for k, cell in enumerate(cells) if cell == "*") for cells in stars)
+    lead = 1 + min(last_stars, default=max(known))
+    while lead in known:
+        lead += 1
     rows = (row.cells for row in document.rows if row.line > header.line)
     report = _Report(header, lead, [cells for cells in rows if len(cells) > lead])
     if any(re.search(r"\|(Ref|Alt)(Match)?(_\d+)?$", name) for name in report.first_values(*_IDS)):
@@ -123,7 +124,7 @@ def _is_two_row(report: _Report) -> bool:
     return any(fits) if "|" in "".join(ids) else 4 * sum(fits) > len(fits)
 
 
-def _check_pairs(document: Document, report: _Report, chunk: Chunk) -> None:
+def _paired(document: Document, report: _Report, chunk: Chunk) -> Chunk:
     snp = report.column("snp", "variant")
     fits = _are_pairs(chunk.text[report.column(*_IDS) or 0], [] if snp is None else chunk.text[snp])
     if not all(fits):
@@ -132,6 +133,7 @@ def _check_pairs(document: Document, report: _Report, chunk: Chunk) -> None:
             "be sorted or filtered row by row: use the file as DArT sent it."
         )
         raise file_error(document.path, problem, int(chunk.lines[2 * fits.index(False)]))
+    return chunk
 
 
 def _read_pair(cell: str) -> calls.Call | None:

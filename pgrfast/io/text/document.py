@@ -14,7 +14,7 @@ from pgrfast.io.text.calls import shape
 
 BLANKS = " "  # as a separator, any run of spaces and tabs
 
-_SEPARATORS = ("\t", ";", ",", "|", BLANKS)  # a later one may occur inside an earlier one's cells
+_SEPARATORS = ("\t", ";", ",", BLANKS, "|")  # a later one may occur inside an earlier one's cells
 _SAMPLE_BYTES = 1 << 19
 _SAMPLE_LINES = 300
 _LONG_LINES = 6  # sampled whatever their size, which shows a header and some rows below it
@@ -24,6 +24,18 @@ _LINE_END_WINDOW = 1 << 16
 class Row(NamedTuple):
     line: int  # from 1
     cells: list[str]
+
+    @property
+    def name(self) -> str:
+        return next(filter(None, self.cells))
+
+
+def filled(cells: Sequence[str]) -> Sequence[str]:
+    """The cells up to the last that holds anything."""
+    end = len(cells)
+    while end and not cells[end - 1]:
+        end -= 1
+    return cells[:end]
 
 
 class Document:
@@ -84,6 +96,8 @@ class Document:
             )
             for separator in _SEPARATORS
         ]
+        if not any(scores):  # no calls, but the message should be about a table
+            scores = [sum(end.count(separator) for end in ends) for separator in _SEPARATORS]
         return next(s for s, n in zip(_SEPARATORS, scores, strict=True) if 4 * n >= max(scores))
 
     @cached_property

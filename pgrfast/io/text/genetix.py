@@ -17,6 +17,8 @@ _CALL_WIDTH = 7  # a space, and three digits for each allele
 
 
 def recognizes(document: Document) -> bool:
+    if ".gtx" in map(str.lower, document.path.suffixes) and len(document.rows) > 3:
+        return document.lines[0].lstrip()[:1].isdecimal()
     rows = [row.cells for row in document.words[:4]]
     if len(rows) < 4 or not all(row[0].isdecimal() for row in (rows[0], rows[1], rows[3])):
         return False
@@ -55,7 +57,7 @@ def _scheme(spool: Spool, options: ReadOptions) -> calls.Scheme:
         if len(called) != 2:
             problem = f"has {len(called)} different calls, but bands have two. Leave out --coding."
             raise file_error(spool.path, problem)
-        return calls.bands(*called, missing=["0"])
+        return calls.with_missing(calls.bands(*called), [0])
     return calls.run_together((6,))
 
 

@@ -4,9 +4,8 @@ from pgrfast.blocks import Provenance, Source
 from pgrfast.errors import file_error
 from pgrfast.io.options import ReadOptions
 from pgrfast.io.text import calls, table
-from pgrfast.io.text.document import Document, Row
+from pgrfast.io.text.document import Document, Row, filled
 from pgrfast.io.text.headings import role
-from pgrfast.io.text.layout import filled
 from pgrfast.io.text.packing import Markers, Packed, pack_all, pack_chunk
 from pgrfast.io.text.scanning import Chunk, RowFormat, scan
 

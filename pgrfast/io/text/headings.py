@@ -25,6 +25,7 @@ _HEADINGS = {
 }
 _ROLE = {heading: role for role, headings in _HEADINGS.items() for heading in headings.split()}
 
+NAMING = frozenset({"marker", "sample", "id"})
 ABOUT_MARKERS = frozenset({"chrom", "pos", "ref", "alt", "alleles", "marker fact"})
 ABOUT_SAMPLES = frozenset({"species", "group", "sample fact"})
 
@@ -32,3 +33,8 @@ ABOUT_SAMPLES = frozenset({"species", "group", "sample fact"})
 def role(heading: str) -> str | None:
     """Say what a heading such as `#CHROM` or `Sample ID` announces, if anything."""
     return _ROLE.get(re.sub(r"[\W_]+", "", heading).casefold())
+
+
+def fold(name: str) -> str:
+    """Reduce an ID to what must agree for it to count as a known sample."""
+    return "".join(name.split()).casefold()

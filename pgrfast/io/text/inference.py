@@ -9,7 +9,7 @@ from pgrfast.io.text import calls
 from pgrfast.io.text.calls import Scheme
 from pgrfast.io.text.spool import Spool
 
-_MISSING_IF_APART = frozenset({-1.0, 9.0, 99.0, 999.0})  # unless they continue the dosages
+_LARGEST_EVIDENT_PLOIDY = 8  # more values than that are likelier to number alleles
 _LARGEST_MISSING_SHARE = 0.25  # more cells of -1 than this are homozygotes
 _BAND_WORDS = (("-", "+"), ("FALSE", "TRUE"), ("A", "P"), ("ABSENT", "PRESENT"))
 
@@ -26,7 +26,12 @@ def infer_scheme(spool: Spool, shapes: Collection[str], options: ReadOptions) ->
     if options.coding == "alleles" or (options.coding is None and {"size", "numbers"} & {*shapes}):
         return allele_scheme(spool, options)
     values = {value for cell in cells if (value := calls.number(cell)) is not None}
-    return _number_scheme(spool, values, bool(spelled - cells), options)
+    no_calls = {value for value in values if calls.plain(str(value)) in calls.NO_CALL}
+    # Nines are a common code for no call, but a few of them are a mistake.
+    nines = {n for n in values & {9, 99, 999} if n - 1 not in values and _is_widespread(spool, {n})}
+    has_missing = bool(spelled - cells or no_calls or nines)
+    scheme = _number_scheme(spool, values - no_calls - nines, has_missing, options)
+    return calls.with_missing(scheme, nines | (values & {-1}))
 
 
 def allele_scheme(spool: Spool, options: ReadOptions) -> Scheme:
@@ -98,15 +103,15 @@ def _number_scheme(
     if coding == "bands":
         return calls.bands()
     if coding == "dart":
-        return calls.dosage((0, 2, 1), _MISSING_IF_APART)
+        return calls.dosage((0, 2, 1))
     if coding == "centered":
         ploidy = options.ploidy or 2 * int(-min(values | {-1}))
         return calls.dosage([copies - ploidy / 2 for copies in range(ploidy + 1)])
     if coding == "fractions":
         ploidy = options.ploidy or (4 if values & {0.25, 0.75} else 2)
-        return calls.dosage([copies / ploidy for copies in range(ploidy + 1)], [-1])
+        return calls.dosage([copies / ploidy for copies in range(ploidy + 1)])
     ploidy = options.ploidy or _ploidy(spool, values)
-    return calls.dosage(range(ploidy + 1), _MISSING_IF_APART)
+    return calls.dosage(range(ploidy + 1))
 
 
 def _number_coding(spool: Spool, values: set[float], has_missing: bool, ploidy: int | None) -> str:
@@ -122,7 +127,7 @@ def _number_coding(spool: Spool, values: set[float], has_missing: bool, ploidy: 
             "the calls are -1, 0 and 1, so -1 is either a homozygote or a missing band. "
             "Say which with --coding centered or --coding bands.",
         )
-    if ploidy is None and values - _MISSING_IF_APART <= {0, 1}:
+    if ploidy is None and values - {-1} <= {0, 1}:
         return "bands"
     if 0 not in values and ploidy is None:
         raise file_error(
@@ -138,7 +143,8 @@ def _ploidy(spool: Spool, values: set[float]) -> int:
     top = 2
     while top + 1 in values:
         top += 1
-    if top > 2 and (top % 2 or not _is_widespread(spool, set(range(3, top + 1)))):
+    is_usual = top % 2 == 0 and top <= _LARGEST_EVIDENT_PLOIDY
+    if top > 2 and not (is_usual and _is_widespread(spool, set(range(3, top + 1)))):
         raise _doubtful_ploidy(spool, top)
     return top
 
@@ -157,8 +163,9 @@ def _doubtful_ploidy(spool: Spool, top: int) -> InputError:
     row, _, _ = next(spool.find(_tokens_of(spool, {top})))
     return file_error(
         spool.path,
-        f"'{top}' may be a polyploid's dosage, a missing call, a mistake, or in a column of other "
-        f"data. Correct it, or use --ploidy, --missing-code {top} or --first-call-column.",
+        f"'{top}' may be a polyploid's dosage, an allele, a missing call, a mistake, or in a "
+        "column of other data. Correct it, or use --ploidy, --coding alleles, "
+        f"--missing-code {top} or --first-call-column.",
         int(spool.lines[row]),
     )
 

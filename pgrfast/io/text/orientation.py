@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from pgrfast.errors import file_error, some_of
-from pgrfast.io.text.headings import ABOUT_MARKERS, ABOUT_SAMPLES, role
-from pgrfast.io.text.layout import Layout, fold
+from pgrfast.io.text.headings import ABOUT_MARKERS, ABOUT_SAMPLES, fold, role
+from pgrfast.io.text.layout import Layout
 
 _PROBE = 2000
 _MARKER_NAME = re.compile(r"(snp|rs|mk|marker|m|loc|locus|chr|ax-|s\d+_|band)[\W_]*\d", re.I)
@@ -15,8 +15,7 @@ _SAMPLE_NAME = re.compile(r"(sample|acc|accession|ind|line|plant|pi)[\W_]*\d", r
 
 def known_share(names: Sequence[str], known: frozenset[str]) -> float:
     """The share of some names that are known samples."""
-    distinct = set(names)
-    return sum(fold(name) in known for name in distinct) / len(names) if known else 0.0
+    return len(_known_among(names, known)) / len(names) if known else 0.0
 
 
 def samples_are_rows(
@@ -27,24 +26,26 @@ def samples_are_rows(
     known: frozenset[str],
 ) -> bool:
     """Judge by known samples, then by the headings of the text columns, which `text` holds."""
-    matches = ([name for name in set(names) if fold(name) in known] for names in text.values())
-    in_rows = max(matches, key=_weight, default=[]) if known else []
-    in_columns = [name for name in set(column_names) if fold(name) in known] if known else []
     roles = {role(layout.header[column]) for column in text}
-    roles_above = {role(next(filter(None, row.cells))) for row in layout.annotations}
+    if roles >= {"chrom", "pos"}:
+        return False
+    row_names = next(iter(text.values()), [])
+    if known:
+        in_rows = max(
+            (_known_among(names, known) for names in text.values()), key=_weight, default=[]
+        )
+        in_columns = _known_among(column_names, known)
+        verdict = _by_matches(in_rows, len(row_names), in_columns, len(column_names))
+        if verdict is not None:
+            return verdict
+
+    roles_above = {role(row.name) for row in layout.annotations}
     for_rows = bool(roles & ABOUT_SAMPLES or roles_above & ABOUT_MARKERS)
     for_columns = bool(roles & ABOUT_MARKERS or roles_above & ABOUT_SAMPLES)
-    if roles >= {"chrom", "pos"} or (for_columns and not for_rows):
-        return False
-    n_rows = len(next(iter(text.values()), []))
-    verdict = _by_matches(in_rows, n_rows, in_columns, len(column_names))
-    if verdict is not None:
-        return verdict
-    if for_rows != for_columns:
+    if for_rows != for_columns and ("marker" if for_rows else "sample") not in roles:
         return for_rows
 
     # A lone corner cell stays put when a spreadsheet transposes a table, so names must agree.
-    row_names = next(iter(text.values()), [])
     rows_are_markers = _mostly(_MARKER_NAME, row_names) or _mostly(_SAMPLE_NAME, column_names)
     rows_are_samples = _mostly(_SAMPLE_NAME, row_names) or _mostly(_MARKER_NAME, column_names)
     if "marker" in roles and not rows_are_samples:
@@ -62,6 +63,10 @@ def samples_are_rows(
 
 def _mostly(pattern: re.Pattern[str], names: Sequence[str]) -> bool:
     return 2 * sum(bool(pattern.match(name)) for name in names[:_PROBE]) > len(names[:_PROBE])
+
+
+def _known_among(names: Sequence[str], known: frozenset[str]) -> list[str]:
+    return [name for name in set(names) if fold(name) in known]
 
 
 def _weight(matches: Sequence[str]) -> tuple[int, int]:

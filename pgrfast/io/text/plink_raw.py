@@ -8,8 +8,7 @@ from pgrfast.errors import file_error
 from pgrfast.io.options import ReadOptions
 from pgrfast.io.plink_bed import sample_ids
 from pgrfast.io.text import calls
-from pgrfast.io.text.document import Document, Row
-from pgrfast.io.text.layout import filled
+from pgrfast.io.text.document import Document, Row, filled
 from pgrfast.io.text.packing import Markers, pack_spool
 from pgrfast.io.text.plink_ped import SAMPLE_COLUMNS, family_groups
 from pgrfast.io.text.scanning import RowFormat, scan

@@ -129,9 +129,8 @@ def _to_chunk(
         problem = _describe_ragged(part.bad_fields, n_text + row_format.n_cells)
         raise file_error(document.path, problem, int(lines[part.n_lines]))
     fields = document.decode(part.text).split("\n")[:-1]
-    spellings = [spelling.decode(errors="backslashreplace") for spelling in part.spellings]
-    if missing := {calls.plain(calls.tidy(str(code))) for code in options.missing_codes}:
-        spellings = [calls.GAP if calls.plain(calls.tidy(s)) in missing else s for s in spellings]
+    decoded = (spelling.decode(errors="backslashreplace") for spelling in part.spellings)
+    spellings = list(calls.with_gaps(decoded, options.missing_codes))
     text = [fields[column::n_text] for column in range(n_text)]
     return Chunk(part.tokens, spellings, text, lines[part.lines])
 

@@ -12,10 +12,10 @@ from pgrfast.blocks import Provenance, Source
 from pgrfast.errors import file_error
 from pgrfast.io.options import ReadOptions
 from pgrfast.io.text import calls
-from pgrfast.io.text.document import Document, Row
+from pgrfast.io.text.allele_columns import group_size
+from pgrfast.io.text.document import Document, Row, filled
 from pgrfast.io.text.headings import role
 from pgrfast.io.text.inference import allele_scheme
-from pgrfast.io.text.layout import columns_per_call, filled
 from pgrfast.io.text.packing import Markers, pack_spool
 from pgrfast.io.text.scanning import Chunk, RowFormat, join_columns, join_rows, scan, whole_groups
 from pgrfast.io.text.spool import Spool
@@ -50,8 +50,10 @@ def recognizes(document: Document) -> bool:
         return False
     if not _SUFFIXES.isdisjoint(map(str.lower, document.path.suffixes)):
         return True
-    if len(top.above) and len(top.above[0]) * 2 in range(top.width - 6, top.width):
-        return top.width - len(top.above[0]) > 2  # and not a table's header that is a field short
+    if top.above and document.words and not role(top.body[0].name):
+        n_names = len(top.above[0])  # of loci that take two columns each
+        if n_names > 2 and 0 < top.width - 2 * n_names <= len(_LEADING):
+            return True
     # A dosage table that lists its samples twice has repeated IDs, not a second chromosome.
     values = {cell for row in top.body for cell in row.cells[top.width // 2 :]}
     is_dosage = values >= {"0", "1", "2"} and all(int(value) <= 2 for value in values)
@@ -139,7 +141,7 @@ def _leading_columns(
     elif len(names) == top.width:
         lead = next((k for k, name in enumerate(names) if k and not role(name)), -1)
     elif names:
-        named_twice = columns_per_call(names) == per_locus
+        named_twice = group_size(names) == per_locus
         lead = top.width - len(names) * (1 if named_twice else per_locus)
     else:
         shown = " ".join(top.body[0].cells[:8])

@@ -1,15 +1,16 @@
 """Plain genotype tables, which follow no standard."""
 
-from collections.abc import Sequence
+import re
 
 from pgrfast import progress
 from pgrfast.blocks import Provenance, Source
 from pgrfast.errors import file_error, some_of
 from pgrfast.io.options import ReadOptions
+from pgrfast.io.text.allele_columns import columns_per_call, group_names
 from pgrfast.io.text.document import Document
-from pgrfast.io.text.headings import role
+from pgrfast.io.text.headings import NAMING, fold, role
 from pgrfast.io.text.inference import infer_scheme
-from pgrfast.io.text.layout import Layout, columns_per_call, common_name, find_layout, fold
+from pgrfast.io.text.layout import Layout, find_layout
 from pgrfast.io.text.orientation import known_share, samples_are_rows
 from pgrfast.io.text.packing import Markers, pack_spool
 from pgrfast.io.text.scanning import RowFormat, join_columns, scan
@@ -17,23 +18,28 @@ from pgrfast.io.text.spool import Spool
 
 Columns = list[tuple[str | None, list[str]]]  # the role and the values of each line of text
 
+_DART_ID = re.compile(r"\d+\|F\|\d+-.*>")
+
 
 def recognizes(document: Document) -> bool:
     return any(len(row.cells) > 1 for row in document.rows)
 
 
 def open_source(document: Document, options: ReadOptions) -> Source:
-    known = frozenset(fold(str(name)) for name in options.known_samples or ()) - {""}
-    layout = find_layout(document, options.first_call_column, known)
+    given = () if options.known_samples is None else options.known_samples
+    known = frozenset(fold(str(name)) for name in given) - {""}
+    layout = find_layout(document, options, known)
     header, lead, stop = layout.header, layout.lead, layout.stop
-    size = _columns_per_call(document, layout, options)
-    names = header[lead:stop] if size == 1 else _group_names(header[lead:stop], size)
+    size = columns_per_call(document.path, layout, options, known)
+    names = group_names(header[lead:stop], size)
 
     row_format = RowFormat(document.separator, lead, stop - lead, len(header) - stop)
-    chunks = scan(document, layout.body[0].line, row_format, options)
+    chunks = scan(document, layout.first_line, row_format, options)
     spool = Spool(document, join_columns(chunks, size, options.threads))
     text = dict(zip([*range(lead), *range(stop, len(header))], spool.text, strict=True))
     text = {column: values for column, values in text.items() if any(values)}
+    is_joined_numbers = size > 1 and "count" in layout.shapes
+    scheme = infer_scheme(spool, {"numbers"} if is_joined_numbers else layout.shapes, options)
     if options.samples_in is None:
         in_rows = samples_are_rows(document.path, layout, text, names, known)
     else:
@@ -41,49 +47,40 @@ def open_source(document: Document, options: ReadOptions) -> Source:
 
     beside: Columns = [(role(header[column]), values) for column, values in text.items()]
     above: Columns = [("id", names)] if any(names) else []
-    for row in layout.annotations:
-        if len(row.cells) >= stop:
-            above.append((role(next(filter(None, row.cells))) or "fact", row.cells[lead:stop:size]))
+    full_rows = (row for row in layout.annotations if len(row.cells) >= stop)
+    above += [(role(row.name) or "fact", row.cells[lead:stop:size]) for row in full_rows]
     sample_text, marker_text = (beside, above) if in_rows else (above, beside)
     n_samples, n_markers = (spool.n_rows, spool.n_columns)[:: 1 if in_rows else -1]
-
-    shapes = layout.shapes if size == 1 else _joined_shapes(layout.shapes)
-    scheme = infer_scheme(spool, shapes, options)
     markers = _markers(marker_text, n_markers, names_alleles=not scheme.alleles)
+    if _DART_ID.match(markers.ids[0]) and "2" in spool.spellings and options.coding is None:
+        raise file_error(
+            document.path,
+            "the markers have DArT's IDs, so a heterozygote may be 2, as DArT has it, or 1. "
+            "Say which with --coding dart or --coding dosage.",
+        )
+
     provenance = Provenance("table", [document.path])
     blocks = pack_spool(
         spool, scheme, markers, provenance, options.threads, names, by_column=in_rows
     )
+    provenance.coding += f" from {size} columns each" * (size > 1)
     provenance.coding += f", samples in {'rows' if in_rows else 'columns'}"
-    if unexplained := [header[c] for c in list(text)[1:] if header[c] and not role(header[c])]:
-        progress.note(f"{document.path}: these columns hold no calls: {some_of(unexplained)}.")
-    groups = _first(sample_text, "species") or _first(sample_text, "group")
-    return Source(_sample_ids(sample_text, n_samples, known), blocks, provenance, groups)
+    _report_set_aside(document, layout, list(text), provenance)
+    samples = _ids(sample_text, "sample", n_samples, known) or _first(sample_text, "fact")
+    numbered = [str(number + 1) for number in range(n_samples)]
+    return Source(samples or numbered, blocks, provenance, _first(sample_text, "species", "group"))
 
 
-def _columns_per_call(document: Document, layout: Layout, options: ReadOptions) -> int:
-    """More than one where each allele has its own column."""
-    names = layout.header[layout.lead : layout.stop]
-    size = columns_per_call(names)
-    is_named_once = size > 1 and names[1] in ("", names[0])
-    if layout.shapes & {"numbers", "letters", "split letters"} and "letter" not in layout.shapes:
-        return 1
-    if "size" in layout.shapes or options.coding == "alleles":
-        size = options.ploidy if options.ploidy and size == 1 and not layout.is_packed else size
-    elif options.coding or not (is_named_once or layout.has_only_bases):
-        return 1
-    if len(names) % size:
-        problem = f"{len(names):,} columns of alleles do not divide into calls of {size}."
-        raise file_error(document.path, f"{problem} Check --ploidy and --first-call-column.")
-    return size
-
-
-def _group_names(names: list[str], size: int) -> list[str]:
-    return [common_name(names[k : k + size]) or names[k] for k in range(0, len(names), size)]
-
-
-def _joined_shapes(shapes: frozenset[str]) -> set[str]:
-    return {"split letters"} if "letter" in shapes else {"numbers"}
+def _report_set_aside(
+    document: Document, layout: Layout, text_columns: list[int], provenance: Provenance
+) -> None:
+    """Name the rows and columns that were judged to hold no calls, and that nothing else uses."""
+    used = NAMING | {"chrom", "pos", "ref", "alt", "alleles", "species", "group"}
+    columns = [layout.header[column] or str(column + 1) for column in text_columns[1:]]
+    for kind, names in (("columns", columns), ("rows", [row.name for row in layout.annotations])):
+        if unused := [name for name in names if role(name) not in used]:
+            provenance.dropped[f"{kind} of other data"] = len(unused)
+            progress.note(f"{document.path}: these {kind} hold no calls: {some_of(unused)}.")
 
 
 def _first(columns: Columns, *wanted: str | None) -> list[str] | None:
@@ -91,22 +88,29 @@ def _first(columns: Columns, *wanted: str | None) -> list[str] | None:
     return next((values for name in wanted for has, values in columns if has == name), None)
 
 
-def _sample_ids(columns: Columns, count: int, known: frozenset[str]) -> Sequence[str]:
-    numbers = [str(number) for number in range(count + 1)]
+def _ids(columns: Columns, own_role: str, count: int, known: frozenset[str]) -> list[str] | None:
+    """The line of text that best names the samples or the markers."""
 
-    def merit(column: tuple[str | None, list[str]]) -> tuple[bool, bool, float, bool, bool]:
+    def merit(column: tuple[str | None, list[str]]) -> tuple[float, bool, bool, bool]:
         has, values = column
-        is_row_number = values in (numbers[1:], numbers[:-1]) and has not in ("sample", "id")
-        share = round(known_share(values, known), 1)
-        is_unique = len(set(values)) == count
-        return not is_row_number, is_unique and share > 0, share, has in ("sample", "id"), is_unique
+        is_named = has in (own_role, "id")
+        is_row_number = not is_named and _counts_up(values)
+        share = known_share(values, known) / (20 if is_row_number else 1)  # they match by chance
+        return share, is_named, len(set(values)) == count, not is_row_number
 
-    candidates = [c for c in columns if c[0] in ("sample", "id", "marker", None)]
-    return max(candidates or columns[:1], key=merit, default=(None, numbers[1:]))[1]
+    candidates = [column for column in columns if column[0] is None or column[0] in NAMING]
+    if len(candidates) > 1:
+        return max(candidates, key=merit)[1]
+    return candidates[0][1] if candidates else None
+
+
+def _counts_up(values: list[str]) -> bool:
+    first = int(values[0] != "0")
+    return all(value == str(number) for number, value in enumerate(values, first))
 
 
 def _markers(columns: Columns, count: int, names_alleles: bool) -> Markers:
-    ids = _first(columns, "marker", "id", None, "sample") or [""] * count
+    ids = _ids(columns, "marker", count, frozenset()) or [""] * count
     references, others = _first(columns, "ref"), _first(columns, "alt")
     if references and others:
         alleles: list[str] | None = list(map("/".join, zip(references, others, strict=True)))
