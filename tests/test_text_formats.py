@@ -3,7 +3,6 @@
 import gzip
 import re
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 import pytest

@@ -5,7 +5,6 @@ decompressed content, and `open_source(path, options)`. The others are in `pgrfa
 """
 
 import importlib
-import importlib.util
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
@@ -68,8 +67,7 @@ def recognize(path: Path, options: ReadOptions) -> str | None:
         raise file_error(path, "the file is empty. Copy or export it again.")
     if options.format is not None:
         return options.format if options.format in _SIGNED else None
-    landed = [name for name in _SIGNED if importlib.util.find_spec(f"pgrfast.io.{_SIGNED[name]}")]
-    return next((name for name in landed if _module(name).recognizes(path, head)), None)
+    return next((name for name in _SIGNED if _module(name).recognizes(path, head)), None)
 
 
 def _open_text(path: Path, options: ReadOptions) -> Source:

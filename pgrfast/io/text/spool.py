@@ -89,10 +89,9 @@ class Spool:
         self.n_rows, self.n_columns = rows.stop, tokens.shape[1]
         dtype = np.uint8 if len(self._numbers) <= 256 else np.uint16
         self._stored.append(_Stored(self._file.tell(), rows, dtype))
+        tiles = np.concatenate([tokens[:, strip].astype(dtype) for strip in self._strips], None)
         with _explained():
-            self._file.write(
-                np.concatenate([tokens[:, s].astype(dtype) for s in self._strips], None)
-            )
+            self._file.write(tiles.data)
             self._file.flush()
         self._lines.append(chunk.lines)
         self.text = self.text or [[] for _ in chunk.text]
@@ -104,7 +103,7 @@ class Spool:
             (stored.rows.stop - stored.rows.start, strip.stop - strip.start), stored.dtype
         )
         self._file.seek(stored.offset + len(tile) * strip.start * tile.itemsize)
-        self._file.readinto(tile)
+        self._file.readinto(tile.data)
         return tile
 
 
