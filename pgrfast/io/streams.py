@@ -38,6 +38,8 @@ _STANDARD_CODECS = {
 }
 _COPY_AGAIN = "Copy or download it again."
 
+_per_thread = threading.local()
+
 
 def open_stream(path: Path) -> "io.BufferedReader[Any]":
     """Open a plain, gzip, BGZF, bzip2 or xz file. A cut or damaged one raises InputError."""
@@ -154,7 +156,6 @@ class _Relay(Generic[Result]):
 
     def __init__(self, parse: Callable[[memoryview], Result], stream: BinaryIO) -> None:
         self._parse, self._stream = parse, stream
-        self._per_thread = threading.local()
         self._ended = False
         self.unfinished: Future[bytearray] = Future()
         self.unfinished.set_result(bytearray())
@@ -200,9 +201,7 @@ class _Relay(Generic[Result]):
         return size
 
     def _whole_lines(self, piece: _Piece) -> memoryview | None:
-        if not hasattr(self._per_thread, "buffer"):
-            self._per_thread.buffer = bytearray(_HEADROOM + CHUNK_BYTES + bgzf.MAX_BLOCK_BYTES + 1)
-        buffer = self._per_thread.buffer
+        buffer = _thread_buffer(_HEADROOM + CHUNK_BYTES + bgzf.MAX_BLOCK_BYTES + 1)
         view = memoryview(buffer)
         if piece.in_turn:
             piece.before.result()
@@ -222,6 +221,14 @@ class _Relay(Generic[Result]):
             return memoryview(line_start)
         view[start - len(line_start) : start] = line_start
         return view[start - len(line_start) : cut]
+
+
+def _thread_buffer(size: int) -> bytearray:
+    """One for all files, since a merge reads hundreds by turns."""
+    buffer: bytearray = getattr(_per_thread, "buffer", bytearray())
+    if len(buffer) < size:
+        buffer = _per_thread.buffer = bytearray(size)
+    return buffer
 
 
 def _inflater(path: Path, batch: bgzf.Batch) -> Callable[[memoryview], int]:
