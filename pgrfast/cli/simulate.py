@@ -2,12 +2,9 @@
 
 import click
 
-from pgrfast.cli import simulate_species
+from pgrfast.cli import simulate_species, simulate_trait
 
 
-@click.group("simulate")
+@click.group("simulate", commands=[simulate_species.command, simulate_trait.command])
 def command() -> None:
     """Measure how classifiers hold up when labels are partly wrong."""
-
-
-command.add_command(simulate_species.command)

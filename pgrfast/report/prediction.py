@@ -1,0 +1,158 @@
+"""The files and the page of `predict`."""
+
+from typing import TYPE_CHECKING
+
+from pgrfast.output import PathLike
+from pgrfast.report.folder import Run, save_folder
+from pgrfast.report.page import Block, Figure, Notes, Section, Table, Tiles, render_page
+from pgrfast.report.palette import Palette
+from pgrfast.report.plots import line_plot
+from pgrfast.report.tables import Columns
+from pgrfast.traits.methods import TITLES
+
+if TYPE_CHECKING:
+    from pgrfast.studies.prediction import Prediction
+
+_MAX_PAGE_ROWS = 20_000
+
+
+def save_prediction(result: "Prediction", folder: PathLike, force: bool) -> None:
+    trait = result.trait
+    found = {"method": result.method, "setting": result.model.setting, **result.accuracy}
+    found |= {"trained_on": trait.counts, "predicted": len(result.predictions)}
+    run = Run(
+        "predict", result.options, result.seed, trait.inputs, trait.dropped, result.notes, found
+    )
+    roc, reliability = _roc_plot(result), _reliability_plot(result)
+    sections = [
+        Section("Summary", [_headline(result), _verdict(result), Notes(result.notes)]),
+        Section("Predictions", _predictions(result)),
+        Section("Plants to score again", _rescore(result)),
+        Section("The models compared", _models(result, [roc, reliability])),
+    ]
+    counts = " and ".join(f"{count:,} “{value}”" for value, count in trait.counts.items())
+    subtitle = f"Trained on {counts}, with {trait.genotypes.shape[1]:,} markers"
+    files: dict[str, Columns | str] = {
+        "predictions.csv": result.predictions,
+        "rescore.csv": result.rescore,
+        "held_out.csv": result.held_out,
+        "models.csv": result.models,
+        "unmatched_ids.csv": trait.joined.unmatched(),
+        "roc.svg": roc,
+        "reliability.svg": reliability,
+        "report.html": render_page("Trait prediction", subtitle, sections, run),
+    }
+    save_folder(folder, run, files, force)
+
+
+def _headline(result: "Prediction") -> Tiles:
+    return Tiles(
+        {
+            "plants predicted": len(result.predictions),
+            "records to check": len(result.rescore),
+            "cross-validated AUC": f"{result.accuracy['auc']:.3f}",
+            "wrong calls expected": f"{result.accuracy['ter']:.1%}",
+        }
+    )
+
+
+def _verdict(result: "Prediction") -> str:
+    trait, accuracy = result.trait, result.accuracy
+    (negative,) = set(trait.values) - {trait.positive_value}
+    kin = (
+        "Each group was kept within one fold, so this holds for new groups."
+        if result.options["grouped"]
+        else "Folds were random, so this holds for relatives of the phenotyped plants. To learn "
+        "how well new families are predicted, name them with --group-column."
+    )
+    return (
+        f"Model: {TITLES[result.method]}. In {result.options['folds']}-fold cross-validation, "
+        f"{1 - accuracy['fnr']:.0%} of the “{trait.positive_value}” plants and "
+        f"{1 - accuracy['fpr']:.0%} of the “{negative}” plants were called as recorded. {kin}"
+    )
+
+
+def _predictions(result: "Prediction") -> list[Block]:
+    if result.predictions.empty:
+        return ["To predict a plant, genotype it with the others and leave its trait blank."]
+    rows, chance = result.predictions[:_MAX_PAGE_ROWS], f"Chance of “{result.trait.positive_value}”"
+    columns = {
+        "Plant": rows["sample"],
+        "Predicted": rows["predicted"],
+        chance: rows["probability"],
+        "Markers called": rows["call_rate"],
+    }
+    caption = "All are in predictions.csv."
+    return [Table(columns, caption, {chance: ".1%", "Markers called": ".0%"})]
+
+
+def _rescore(result: "Prediction") -> list[Block]:
+    rows = result.rescore
+    if rows.empty:
+        return ["Every record agrees with what the other plants predict for it."]
+    columns = {
+        "Plant": rows["sample"],
+        "Recorded": rows["label"],
+        "Predicted": rows["predicted"],
+        "Chance of the record": rows["probability_of_label"],
+    }
+    return [
+        "Each was predicted without its own record, and the two disagree. Start at the top. The "
+        "fault may lie with the score, with a mixed-up sample, or with the model.",
+        Table(columns, "Also in rescore.csv.", {"Chance of the record": ".1%"}),
+    ]
+
+
+def _models(result: "Prediction", plots: list[str]) -> list[Block]:
+    rows = result.models
+    columns = {
+        "Model": [TITLES.get(name, "The best, chosen in each fold") for name in rows["method"]],
+        "AUC": rows["auc"],
+        "± s.e.": rows["auc_se"],
+        "Error": rows["ter"],
+        "False positive": rows["fpr"],
+        "False negative": rows["fnr"],
+        "Log loss": rows["log_loss"],
+        "Tuned to": rows["setting"],
+        "Used": ["yes" if chosen else "" for chosen in rows["chosen"]],
+    }
+    formats = dict.fromkeys(["AUC", "± s.e.", "Log loss"], ".3f")
+    formats |= dict.fromkeys(["Error", "False positive", "False negative"], ".1%")
+    return [
+        "The best of several models looks better than it is. The last row repeats the choice "
+        "without each fold and judges it on that fold, and is the accuracy to expect. "
+        f"“{result.trait.positive_value}” counts as positive.",
+        Table(columns, formats=formats),
+        Figure(
+            plots,
+            "From held-out plants. On the right, points near the diagonal mean that the "
+            "probabilities can be taken at face value.",
+            Palette(result.options["method"]),
+        ),
+    ]
+
+
+def _roc_plot(result: "Prediction") -> str:
+    curves = result.roc_curves()
+    return line_plot(
+        curves.index,
+        dict(curves.items()),
+        Palette(curves.columns),
+        x_label="False positive rate",
+        y_label="True positive rate",
+        title="ROC curves",
+        y_range=(0, 1),
+    )
+
+
+def _reliability_plot(result: "Prediction") -> str:
+    fifths = result.reliability()
+    return line_plot(
+        fifths["expected"],
+        {"ideal": fifths["expected"], result.method: fifths["observed"]},
+        Palette(result.options["method"]),
+        x_label="Predicted probability",
+        y_label="Share recorded as positive",
+        title="Reliability",
+        y_range=(0, 1),
+    )

@@ -1,0 +1,286 @@
+"""Predict a two-valued trait for the plants that have no phenotype."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from pgrfast import progress
+from pgrfast.errors import InputError, some_of
+from pgrfast.genotypes import Genotypes
+from pgrfast.io.join import LabelSource, join_labels
+from pgrfast.output import PathLike
+from pgrfast.parallel import resolve_threads
+from pgrfast.quality import well_called
+from pgrfast.studies.trait_data import MIN_FOLDS, Trait, load_trait
+from pgrfast.traits.calibration import probability
+from pgrfast.traits.fitted import FittedModel, fit_choice
+from pgrfast.traits.folds import Folds, grouped_folds, remaining_folds, stratified_folds
+from pgrfast.traits.grids import Grids
+from pgrfast.traits.methods import Recipe, method_names, prepare_models
+from pgrfast.traits.metrics import MEASURES, measure_folds, roc_curve
+from pgrfast.traits.model import Scores, describe_setting
+from pgrfast.traits.tuning import Nesting, Validation, choose
+
+BEST = "best"  # the row of `models` for "take whichever method validates best"
+
+
+@dataclass(frozen=True, repr=False)
+class Prediction:
+    """What `predict` found. Each table is the CSV file of the same name.
+
+    Attributes:
+        predictions: A probability for each plant that was not trained on.
+        rescore: The plants whose held-out prediction contradicts their record, the worst first.
+        held_out: Every training plant's fold and held-out probabilities.
+        models: Each method's cross-validated accuracy, and last that of choosing among them.
+        method: The method that made the predictions.
+        model: That method, fitted to all training plants.
+    """
+
+    predictions: pd.DataFrame
+    rescore: pd.DataFrame
+    held_out: pd.DataFrame
+    models: pd.DataFrame
+    method: str
+    model: FittedModel
+    trait: Trait
+    options: dict[str, Any]
+    seed: int
+    notes: list[str]
+
+    def __repr__(self) -> str:
+        count, auc = len(self.predictions), self.accuracy["auc"]
+        return f"<Prediction: {count:,} plants by {self.method}, cross-validated AUC {auc:.3f}>"
+
+    @property
+    def accuracy(self) -> dict[str, float]:
+        """What to expect of the predictions; it allows for the method's having been chosen."""
+        return {name: float(self.models[name].iloc[-1]) for name in MEASURES}
+
+    def roc_curves(self) -> pd.DataFrame:
+        """Each method's true positive rate by false positive rate, over all held-out plants."""
+        rates, signs = np.linspace(0, 1, 101), self.trait.positive * self.trait.signs
+        curves = {
+            name: roc_curve(self.held_out[name].to_numpy(), signs, rates)
+            for name in self.options["method"]
+        }
+        return pd.DataFrame(curves, index=rates)
+
+    def reliability(self) -> pd.DataFrame:
+        """Held-out plants in fifths of probability: how many were expected and seen positive."""
+        plants = self.held_out.assign(positive=self.held_out["label"] == self.trait.positive_value)
+        fifths = plants.groupby(np.minimum(plants["probability"] // 0.2, 4).to_numpy())
+        return fifths.agg(
+            plants=("positive", "size"),
+            expected=("probability", "mean"),
+            observed=("positive", "mean"),
+        )
+
+    def save(self, folder: PathLike, *, force: bool = False) -> None:
+        """Write the tables, figures, report.html and run.json, whole or not at all."""
+        from pgrfast.report.prediction import save_prediction
+
+        save_prediction(self, folder, force)
+
+
+def predict(
+    genotypes: Genotypes,
+    labels: LabelSource,
+    *,
+    method: str | Iterable[str] | None = None,
+    groups: LabelSource | None = None,
+    positive: object | None = None,
+    folds: int = 5,
+    top_markers: int | None = None,
+    grids: Grids | None = None,
+    seed: int = 0,
+    threads: int | None = None,
+) -> Prediction:
+    """Compare models of a two-valued trait, and predict the unphenotyped plants with the best.
+
+    Markers, settings, probabilities and the method are all chosen anew inside each training set,
+    so the accuracy reported is that of the whole procedure on plants it has not seen. After one
+    pass over the markers, time and memory grow with the square of the phenotyped plants.
+
+    Args:
+        genotypes: All plants, phenotyped or not.
+        labels: A mapping from ID to the trait's value, or the path of a table.
+        method: Some of knn, rf, ridge, svm-linear and svm-rbf; by default all.
+        groups: A mapping from ID to family or line. Each is kept within one fold.
+        positive: The value whose probability is given; by default the commoner.
+        folds: Of the cross-validation. Tuning within a fold uses the other folds.
+        top_markers: Fit on only this many markers, those that best explain the trait.
+        grids: Values to tune over, such as ``{"knn": {"k": [3, 5]}}``.
+
+    >>> from pgrfast.datasets import make_beets
+    >>> beets = make_beets()
+    >>> known = {plant: value for plant, value in beets.labels.items() if plant != "beet123"}
+    >>> result = predict(beets.genotypes, known, groups=beets.lines)
+    >>> result.predictions[["sample", "predicted"]].values.tolist()
+    [['beet123', 'low']]
+    """
+    threads, methods = resolve_threads(threads), method_names(method)
+    if seed < 0:
+        raise InputError(f"The seed must be 0 or more, not {seed}.")
+    trait = load_trait(genotypes, labels, positive, folds)
+    notes = list(trait.notes)
+    rng = np.random.default_rng(seed)
+    if groups is None:
+        split = stratified_folds(trait.signs, folds, rng)
+    else:
+        split = _split_by_group(trait, groups, folds, rng, notes)
+
+    recipe = Recipe(grids=grids or {}, top_markers=top_markers)
+    models = prepare_models(methods, trait.genotypes, recipe, threads)
+    nesting = Nesting(trait.signs, split, remaining_folds(split))
+    validations = {}
+    with progress.task("Comparing models", len(models)) as advance:
+        for name, model in models.items():
+            validations[name] = nesting.validate(model, seed, threads, by_errors=False)
+            advance(1)
+    choices = {name: choose(done.all_scores, trait.signs) for name, done in validations.items()}
+    winner = min(choices, key=lambda name: choices[name].loss)
+    fitted = fit_choice(
+        models[winner], choices[winner], trait.genotypes, trait.signs, seed, threads
+    )
+
+    scores = {name: done.scores for name, done in validations.items()}
+    scores[BEST] = _scores_of_fold_winners(list(validations.values()), split)
+    settings = {
+        name: describe_setting(models[name].settings[choices[name].setting]) for name in models
+    }
+    comparison = _comparison(trait, scores, split, settings, winner)
+    held_out = _held_out_table(trait, scores, split)
+    predictions = _predictions(genotypes, trait, fitted, threads)
+    for note in _cautions(comparison, predictions):
+        notes.append(note)
+        progress.note(note)
+    options = {
+        "method": methods,
+        "grouped": groups is not None,
+        "positive": trait.positive_value,
+        "folds": int(folds),
+        "top_markers": top_markers,
+        "grids": {name: recipe.grid(name, top_markers or genotypes.shape[1]) for name in methods},
+    }
+    rescore = _contradicted(trait, scores[BEST])
+    return Prediction(
+        predictions, rescore, held_out, comparison, winner, fitted, trait, options, seed, notes
+    )
+
+
+def _split_by_group(
+    trait: Trait, groups: LabelSource, n_folds: int, rng: np.random.Generator, notes: list[str]
+) -> Folds:
+    with progress.verbose(False):
+        codes = join_labels(groups, trait.genotypes.samples).codes.astype(np.intp)
+    if (alone := np.flatnonzero(codes < 0)).size:
+        codes[alone] = codes.max() + 1 + np.arange(len(alone))
+        names = some_of(trait.genotypes.samples[row] for row in alone)
+        notes.append(f"In no group, so each counted as its own ({len(alone):,}): {names}.")
+        progress.note(notes[-1])
+    if (n_groups := codes.max() + 1) < n_folds:
+        remedy = f"--folds {n_groups} or finer groups" if n_groups >= MIN_FOLDS else "finer groups"
+        raise InputError(f"There are only {n_groups} groups for {n_folds} folds. Use {remedy}.")
+    split = grouped_folds(trait.signs, codes, n_folds, rng)
+    for sign, value in zip((1, -1), trait.values, strict=True):
+        if (count := len(set(split[trait.signs == sign]))) < MIN_FOLDS:
+            raise InputError(
+                f"With groups kept whole, the value {value!r} falls in only {count} of the folds. "
+                f"It must be in {MIN_FOLDS}: to fit, to tune and to judge. Use finer groups."
+            )
+    return split
+
+
+def _scores_of_fold_winners(validations: Sequence[Validation], split: Folds) -> Scores:
+    """Each plant's score by the method that did best without the plant's fold."""
+    winners = np.argmin([[choice.loss for choice in done.choices] for done in validations], axis=0)
+    return np.choose(winners[split], [done.scores for done in validations])
+
+
+def _comparison(
+    trait: Trait, scores: Mapping[str, Scores], split: Folds, settings: dict[str, str], winner: str
+) -> pd.DataFrame:
+    rows = []
+    for name, log_odds in scores.items():
+        by_fold = measure_folds(log_odds, trait.signs, split, trait.positive)
+        # Grouped folds differ in size, so error rates are over all plants together.
+        ter, fpr, fnr, _ = measure_folds(log_odds, trait.signs, 0 * split, trait.positive)[0]
+        areas = pd.Series(by_fold[:, MEASURES.index("auc")])
+        rows.append(
+            {
+                "method": name,
+                "auc": areas.mean(),
+                "auc_se": areas.sem(),
+                "ter": ter,
+                "fpr": fpr,
+                "fnr": fnr,
+                "log_loss": np.logaddexp(0, -trait.signs * log_odds).mean(),
+                "folds_without_auc": areas.isna().sum(),
+                "chosen": name == winner,
+                "setting": settings.get(name, ""),
+            }
+        )
+    return pd.DataFrame(rows)
+
+
+def _held_out_table(trait: Trait, scores: Mapping[str, Scores], split: Folds) -> pd.DataFrame:
+    chances = {name: probability(trait.positive * odds) for name, odds in scores.items()}
+    return pd.DataFrame(
+        {
+            "sample": trait.genotypes.samples,
+            "label": trait.called(trait.signs),
+            "predicted": trait.called(scores[BEST]),
+            "probability": chances.pop(BEST),
+            "probability_of": trait.positive_value,
+            "fold": split + 1,
+            **chances,
+        }
+    )
+
+
+def _contradicted(trait: Trait, log_odds: Scores) -> pd.DataFrame:
+    table = pd.DataFrame(
+        {
+            "sample": trait.genotypes.samples,
+            "label": trait.called(trait.signs),
+            "predicted": trait.called(log_odds),
+            "probability_of_label": probability(trait.signs * log_odds),
+        }
+    )
+    contradicted = table[table["label"] != table["predicted"]]
+    return contradicted.sort_values("probability_of_label", kind="stable", ignore_index=True)
+
+
+def _predictions(
+    genotypes: Genotypes, trait: Trait, model: FittedModel, threads: int
+) -> pd.DataFrame:
+    by_id = np.argsort(genotypes.samples)
+    rows: NDArray[np.intp] = by_id[~np.isin(by_id, trait.rows)]
+    log_odds = model.log_odds(genotypes.select(samples=rows), threads)
+    return pd.DataFrame(
+        {
+            "sample": [genotypes.samples[row] for row in rows],
+            "predicted": trait.called(log_odds),
+            "probability": probability(trait.positive * log_odds),
+            "probability_of": trait.positive_value,
+            "call_rate": genotypes.called_per_sample[rows] / genotypes.shape[1],
+            "low_quality": ~well_called(genotypes)[rows],
+        }
+    )
+
+
+def _cautions(comparison: pd.DataFrame, predictions: pd.DataFrame) -> Iterable[str]:
+    best = comparison.iloc[-1]
+    if best["auc"] - 2 * np.nan_to_num(best["auc_se"]) <= 0.5:
+        yield "The markers predict this trait no better than chance, within the margin of error."
+    if best["folds_without_auc"]:
+        yield f"Folds that hold one value only have no AUC: {best['folds_without_auc']} left out."
+    if predictions.empty:
+        yield "Every plant is phenotyped, so there is none to predict."
+    if len(poor := predictions["sample"][predictions["low_quality"]]):
+        yield f"Predicted from very few calls ({len(poor):,}): {some_of(poor)}."

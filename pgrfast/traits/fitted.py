@@ -1,0 +1,80 @@
+"""A tuned and calibrated model, ready for new samples."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from pgrfast.errors import InputError
+from pgrfast.genotypes import Genotypes
+from pgrfast.parallel import ranges, resolve_threads
+from pgrfast.traits.calibration import Calibration
+from pgrfast.traits.folds import stratified_folds
+from pgrfast.traits.methods import Recipe, method_names, prepare_models
+from pgrfast.traits.model import Model, Scorer, Scores, Setting, Signs
+from pgrfast.traits.tuning import Choice, choose, cross_validate
+
+_PAIRS_PER_BATCH = 1 << 25  # of new and training samples, whose distances are held at once
+
+
+@dataclass(frozen=True)
+class FittedModel:
+    """Picklable. It keeps the training genotypes, since new samples are compared with them."""
+
+    setting: Setting
+    scorer: Scorer
+    calibration: Calibration
+    shape: tuple[int, int]  # of the training genotypes
+    base_log_odds: float
+
+    def log_odds(self, new: Genotypes, threads: int | None = None) -> Scores:
+        """The log odds of +1. A sample with no call gets those of the training set."""
+        if new.shape[1] != self.shape[1]:
+            raise InputError(
+                f"The model was fitted on {self.shape[1]:,} markers, but the new samples have "
+                f"{new.shape[1]:,}. Give the same markers in the same order."
+            )
+        log_odds = np.full(len(new), self.base_log_odds)
+        called = np.flatnonzero(new.called_per_sample)
+        for part in ranges(len(called), _PAIRS_PER_BATCH // self.shape[0]):
+            scores = self.scorer(new.select(samples=called[part]), resolve_threads(threads))
+            log_odds[called[part]] = self.calibration.log_odds(scores)
+        return log_odds
+
+
+def fit_choice(
+    model: Model, choice: Choice, genotypes: Genotypes, signs: Signs, seed: int, threads: int
+) -> FittedModel:
+    """Fit a model that was prepared from `genotypes`, with the setting that tuning chose."""
+    scorer = model.fit(signs, choice.setting, seed, threads)
+    base = float(np.log(np.sum(signs > 0) / np.sum(signs < 0)))
+    return FittedModel(
+        model.settings[choice.setting], scorer, choice.calibration, genotypes.shape, base
+    )
+
+
+def fit_model(
+    method: str,
+    genotypes: Genotypes,
+    signs: Signs,
+    recipe: Recipe | None = None,
+    *,
+    folds: int = 5,
+    seed: int = 0,
+    threads: int | None = None,
+) -> FittedModel:
+    """Tune one method by cross-validation, and fit it to all samples. Each sign is +1 or -1.
+
+    >>> g = Genotypes.from_dosage([[0, 0, 2]] * 5 + [[2, 1, 0]] * 5)
+    >>> model = fit_model("svm-rbf", g, np.repeat(np.int8([1, -1]), 5))
+    >>> (model.log_odds(Genotypes.from_dosage([[0, 1, 2], [2, 2, 0]])) > 0).tolist()
+    [True, False]
+    """
+    if len(signs) != len(genotypes) or set(signs.tolist()) != {1, -1}:
+        raise InputError("Fitting needs a label for every sample, and both classes.")
+    recipe, threads = recipe or Recipe(), resolve_threads(threads)
+    by_id = np.argsort(genotypes.samples)
+    genotypes, signs = genotypes.select(samples=by_id), signs[by_id].astype(np.int8)
+    (model,) = prepare_models(method_names([method]), genotypes, recipe, threads).values()
+    split = stratified_folds(signs, folds, np.random.default_rng(seed))
+    choice = choose(cross_validate(model, signs, split, seed, threads), signs)
+    return fit_choice(model, choice, genotypes, signs, seed, threads)

@@ -1,0 +1,98 @@
+"""The five methods by name, and how each is prepared from genotypes."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache, partial
+
+from pgrfast.errors import InputError, some_of
+from pgrfast.genotypes import Genotypes
+from pgrfast.traits.geometry import Geometry, Scaling, Space
+from pgrfast.traits.grids import Grids, default_grids, paper_grids, replace_values
+from pgrfast.traits.kernel_machines import KernelMachine
+from pgrfast.traits.knn import NearestNeighbors
+from pgrfast.traits.model import Grid, Model
+from pgrfast.traits.random_forest import RandomForest
+from pgrfast.traits.selection import TopMarkers
+
+TITLES = {
+    "knn": "K nearest neighbours",
+    "rf": "Random forest",
+    "ridge": "Ridge logistic regression",
+    "svm-linear": "Linear SVM",
+    "svm-rbf": "RBF SVM",
+}
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """`paper` takes the paper's grids, Weka's scaling of markers, and tuning by error rate."""
+
+    paper: bool = False
+    grids: Grids = field(default_factory=dict)  # values in place of the usual ones
+    top_markers: int | None = None  # fit on so many markers, chosen from each training set
+
+    def grid(self, method: str, n_markers: int) -> Grid:
+        usual = paper_grids(n_markers) if self.paper else default_grids(n_markers)
+        return replace_values(usual, self.grids)[method]
+
+    def scaling(self, method: str) -> Scaling:
+        return "dosage" if not self.paper else "standard" if method == "ridge" else "range"
+
+
+def method_names(asked: str | Iterable[str] | None) -> list[str]:
+    """The methods in a list or in comma-separated text, in their usual order; all for None.
+
+    >>> method_names("SVM_RBF, knn")
+    ['knn', 'svm-rbf']
+    """
+    if asked is None:
+        return list(TITLES)
+    text = asked if isinstance(asked, str) else ",".join(asked)
+    names = set(text.lower().replace("_", "-").replace(",", " ").split())
+    if not names or not names <= TITLES.keys():
+        unknown = some_of(sorted(names - TITLES.keys()) or [""])
+        raise InputError(f"{unknown} is no trait method. Choose from {', '.join(TITLES)}.")
+    return [name for name in TITLES if name in names]
+
+
+def check_choices(methods: str | Iterable[str] | None, grids: Grids) -> None:
+    """Raise InputError now for what would be refused after the genotypes are read."""
+    method_names(methods)
+    replace_values(default_grids(1), grids)
+
+
+def prepare_models(
+    methods: Sequence[str], genotypes: Genotypes, recipe: Recipe, threads: int
+) -> dict[str, Model]:
+    """Do all the work that needs no label. Methods share their distances."""
+    grids = {method: recipe.grid(method, genotypes.shape[1]) for method in methods}
+    if recipe.top_markers is not None:
+        _check_marker_count(recipe.top_markers, genotypes.shape[1])
+        plain = replace(recipe, top_markers=None)
+        return {
+            method: TopMarkers(genotypes, recipe.top_markers, partial(_prepare_one, method, plain))
+            for method in methods
+        }
+    geometry_for = cache(lambda scaling: Geometry(Space(genotypes, scaling), threads))
+
+    def prepare(method: str, grid: Grid) -> Model:
+        if method == "rf":
+            return RandomForest(genotypes, grid, threads)
+        geometry = geometry_for(recipe.scaling(method))
+        if method == "knn":
+            return NearestNeighbors(geometry, grid)
+        return KernelMachine(geometry, grid, logistic=method == "ridge")
+
+    return {method: prepare(method, grid) for method, grid in grids.items()}
+
+
+def _prepare_one(method: str, recipe: Recipe, genotypes: Genotypes, threads: int) -> Model:
+    return prepare_models([method], genotypes, recipe, threads)[method]
+
+
+def _check_marker_count(count: int, n_markers: int) -> None:
+    if not 1 <= count <= n_markers:
+        raise InputError(
+            f"The {count:,} most informative markers were asked for, but there are "
+            f"{n_markers:,} markers. Ask for 1 to {n_markers:,}."
+        )
