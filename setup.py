@@ -31,6 +31,9 @@ class BuildWithLibrary(build_ext):
     """In-place builds skip the library unless told."""
 
     def run(self) -> None:
+        # An archive is updated, not replaced, so it would keep the code of a renamed source.
+        for archive in Path(self.build_temp).glob("libpgr.a"):
+            archive.unlink()
         self.run_command("build_clib")
         self.parallel = self.parallel or os.cpu_count()
         super().run()
