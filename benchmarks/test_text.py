@@ -6,9 +6,19 @@ import numpy as np
 import pytest
 from harness import Peer, pgrfast_command
 
-_HAPMAP_HEADER = (
-    ["rs#", "alleles", "chrom", "pos", "strand", "assembly#", "center", "protLSID", "assayLSID", "panelLSID", "QCcode"]
-)
+_HAPMAP_HEADER = [
+    "rs#",
+    "alleles",
+    "chrom",
+    "pos",
+    "strand",
+    "assembly#",
+    "center",
+    "protLSID",
+    "assayLSID",
+    "panelLSID",
+    "QCcode",
+]
 _PANDAS = "import pandas, sys; pandas.read_csv(sys.argv[1], sep=sys.argv[2])"
 
 

@@ -15,7 +15,9 @@ from pgrfast.genotypes import Genotypes
 from pgrfast.parallel import ordered_map, resolve_threads
 
 
-def median_filled(genotypes: Genotypes, donors: NDArray[np.bool_] | None = None, threads: int | None = None) -> Genotypes:
+def median_filled(
+    genotypes: Genotypes, donors: NDArray[np.bool_] | None = None, threads: int | None = None
+) -> Genotypes:
     """Return twice the dosage of the non-major alleles, with the median for each missing call.
 
     Medians are those of the samples that `donors` masks, by default all.
@@ -26,7 +28,9 @@ def median_filled(genotypes: Genotypes, donors: NDArray[np.bool_] | None = None,
     [[0.0, 0.0], [1.0, 0.0], [0.5, 2.0]]
     """
     source = genotypes.to_source()
-    blocks = ordered_map(partial(_fill_block, donors=donors), source.blocks, resolve_threads(threads))
+    blocks = ordered_map(
+        partial(_fill_block, donors=donors), source.blocks, resolve_threads(threads)
+    )
     return Genotypes.from_source(Source(source.samples, blocks, source.provenance))
 
 
