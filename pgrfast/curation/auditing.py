@@ -11,7 +11,7 @@ from pgrfast.classifiers.audit.rule import check_species
 from pgrfast.classifiers.methods import PAPER_METHODS, prepare
 from pgrfast.classifiers.panel import Panel, Recipe
 from pgrfast.curation import tables
-from pgrfast.curation.findings import Codes, examine, squared_distances
+from pgrfast.curation.findings import Codes, examine
 from pgrfast.curation.ordination import ordinate
 from pgrfast.curation.results import Audit
 from pgrfast.curation.screening import comparable, well_called_by_id
@@ -65,18 +65,10 @@ def audit(
     require_memory(len(genotypes), itemsize=4)
 
     rows, judged, distances = _screened(genotypes, joined.codes, threads)
-    codes, called = joined.codes[rows], genotypes.called_per_sample[rows]
+    codes = joined.codes[rows]
     panel = Panel(judged, codes >= 0, threads=threads, distances={"ibs": distances})
     tree = panel.tree()
-    findings = examine(
-        distances,
-        lambda anchors: squared_distances(judged, judged.select(anchors), threads),
-        codes,
-        len(joined.classes),
-        called,
-        genotypes.shape[1],
-        threads,
-    )
+    findings = examine(judged, distances, codes, len(joined.classes), threads)
     calls = {name: prepare(name, panel, recipe)(codes[None])[0] for name in PAPER_METHODS}
     verdicts = decide(findings)
     ordination = ordinate(distances, tree.leaf_order.astype(np.intp))

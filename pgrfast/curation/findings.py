@@ -1,6 +1,5 @@
 """All that the distances say about each sample: what the audit and `assign` both start from."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -45,15 +44,16 @@ class Findings:
 
 
 def examine(
-    distances: Matrix,
-    squared_to: Callable[[Indices], Matrix],
-    labels: Codes,
-    n_species: int,
-    called: Indices,
-    markers: int,
-    threads: int,
+    genotypes: Genotypes, distances: Matrix, labels: Codes, n_species: int, threads: int
 ) -> Findings:
-    """`distances` are `ibs`, all defined. `squared_to` is as for `find_hybrids`."""
+    """`distances` are the samples' `ibs` distances, all defined. A label of -1 has no vote."""
+
+    def squared_to(anchors: Indices) -> Matrix:
+        other = genotypes.select(anchors)
+        found = distance(genotypes, "euclidean", other=other, threads=threads, dtype=np.float32)
+        return np.square(found, out=found)
+
+    called, markers = genotypes.called_per_sample, genotypes.shape[1]
     everyone = np.arange(len(labels))
     judgement = AuditRule(distances, everyone, called, markers).judge(labels, n_species, threads)
     votes = (judgement.unit == everyone) & (labels >= 0)
@@ -73,11 +73,6 @@ def examine(
     far = near[:, 0] > np.maximum(own, reach[judgement.resemblance.argmax(axis=1)])
     inseparable = _inseparable(judgement.resemblance, pure)
     return Findings(labels, judgement, hybrids, neighbours, near, far & ~hybrids.found, inseparable)
-
-
-def squared_distances(genotypes: Genotypes, other: Genotypes, threads: int) -> Matrix:
-    found = distance(genotypes, "euclidean", other=other, threads=threads, dtype=np.float32)
-    return np.square(found, out=found)
 
 
 def _nearest(distances: Matrix, among: Mask) -> Indices:
