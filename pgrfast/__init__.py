@@ -20,7 +20,7 @@ _MODULE_OF = {
     "neighbor_joining": "trees",
     "predict": "studies.prediction",
     "read": "io.reading",
-    "read_labels": "io.labels",
+    "read_labels": "io.passport",
     "simulate_species": "studies.species",
     "simulate_trait": "studies.trait",
     "verbose": "progress",

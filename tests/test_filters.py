@@ -11,7 +11,7 @@ from pgrfast import Genotypes, datasets
 from pgrfast.blocks import MarkerBlock
 from pgrfast.calls import Calls
 from pgrfast.io import streams
-from pgrfast.io.thinning import thin
+from pgrfast.io.filters.thinning import thin
 from pgrfast.parallel import ranges
 from pgrfast.sites import Sites
 

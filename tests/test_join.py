@@ -12,8 +12,7 @@ from pgrfast.cli.genotype_input import GenotypeCommand
 from pgrfast.cli.label_options import label_options, load_labelled
 from pgrfast.datasets import make_collection
 from pgrfast.datasets.writers import write_bed
-from pgrfast.io.join import join_labels
-from pgrfast.io.labels import labels_from_groups
+from pgrfast.io.passport import join_labels, labels_from_groups
 from pgrfast.io.spelling import match_ids, near_matches
 
 

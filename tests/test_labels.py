@@ -11,8 +11,8 @@ import pandas as pd
 import pytest
 
 from pgrfast import InputError, read_labels
+from pgrfast.io.passport.taxa import similar_names
 from pgrfast.io.spreadsheets import decode_text
-from pgrfast.io.taxa import similar_names
 
 LABELS = {
     "02003": "Mentha × piperita",

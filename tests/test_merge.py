@@ -10,7 +10,7 @@ from pgrfast.alignment import align
 from pgrfast.alleles import match_alleles
 from pgrfast.datasets import make_collection
 from pgrfast.datasets.writers import write_bed, write_vcf
-from pgrfast.io import merge_order
+from pgrfast.io.merge import order as merge_order
 from pgrfast.site_arrays import SiteArrays
 from pgrfast.sites import Sites
 

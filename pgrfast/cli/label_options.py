@@ -15,7 +15,7 @@ from pgrfast.errors import InputError
 
 if TYPE_CHECKING:
     from pgrfast.genotypes import Genotypes
-    from pgrfast.io.labels import Labels
+    from pgrfast.io.passport import Labels
 
 
 @dataclass(frozen=True)
@@ -83,7 +83,7 @@ def load_labelled(
     extra_columns: Sequence[str] = (),
 ) -> Labelled:
     """Read the genotypes and their labels, and say what was read."""
-    from pgrfast.io.labels import LabelFile, labels_from_groups
+    from pgrfast.io.passport import LabelFile, labels_from_groups
 
     if labels.labels is None:
         if labels.id_column or labels.label_column or labels.sheet or extra_columns:

@@ -19,7 +19,7 @@ from pgrfast.curation.verdicts import STATUSES, decide
 from pgrfast.distances import distance
 from pgrfast.errors import InputError
 from pgrfast.genotypes import Genotypes
-from pgrfast.io.join import JoinedLabels, LabelSource, join_labels
+from pgrfast.io.passport import JoinedLabels, LabelSource, join_labels
 from pgrfast.parallel import resolve_threads
 from pgrfast.report.folder import Run
 from pgrfast.trees import require_memory

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from pgrfast.curation.findings import Findings
 from pgrfast.curation.ordination import Ordination
 from pgrfast.curation.tables import Columns
-from pgrfast.io.join import JoinedLabels
+from pgrfast.io.passport import JoinedLabels
 from pgrfast.output import PathLike, check_folder
 from pgrfast.report.folder import Run, save_folder
 from pgrfast.trees import Tree

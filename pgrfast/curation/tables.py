@@ -10,7 +10,7 @@ from pgrfast.classifiers.audit.duplicates import Indices, Matrix
 from pgrfast.curation.findings import Codes, Findings
 from pgrfast.curation.verdicts import STATUSES, Verdicts, Wording
 from pgrfast.genotypes import Genotypes
-from pgrfast.io.join import JoinedLabels
+from pgrfast.io.passport import JoinedLabels
 
 Columns = dict[str, list[Any]]
 

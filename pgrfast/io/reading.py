@@ -13,7 +13,7 @@ from pgrfast.blocks import MarkerBlock, Source
 from pgrfast.errors import InputError, file_error
 from pgrfast.genotypes import Genotypes
 from pgrfast.io import formats, stored
-from pgrfast.io.filters import Filters, check_count, filtered
+from pgrfast.io.filters.selection import Filters, check_count, filtered
 from pgrfast.io.options import ReadOptions
 from pgrfast.output import PathLike, check_file
 from pgrfast.parallel import resolve_threads
@@ -115,7 +115,7 @@ def _open(files: list[Path], reading: ReadOptions, filters: Filters) -> Source:
         return filtered(partial(_open, files, filters=Filters()), reading, filters)
     if len(files) == 1:
         return formats.open_file(files[0], reading)
-    from pgrfast.io.merge import merge_files
+    from pgrfast.io.merge.files import merge_files
 
     return merge_files(files, reading)
 

@@ -12,7 +12,7 @@ from pgrfast.classifiers.forest import DEFAULT_TREES
 from pgrfast.classifiers.methods import PAPER_METHODS, method_names, prepare
 from pgrfast.classifiers.panel import Codes, Panel, Recipe
 from pgrfast.genotypes import Genotypes
-from pgrfast.io.join import LabelSource
+from pgrfast.io.passport import LabelSource
 from pgrfast.output import PathLike
 from pgrfast.studies.species_curation import outlier_scores
 from pgrfast.studies.species_input import Account, join_species, poorly_called

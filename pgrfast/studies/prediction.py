@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from pgrfast import progress
 from pgrfast.errors import InputError, some_of
 from pgrfast.genotypes import Genotypes
-from pgrfast.io.join import LabelSource, join_labels
+from pgrfast.io.passport import LabelSource, join_labels
 from pgrfast.output import PathLike
 from pgrfast.parallel import resolve_threads
 from pgrfast.quality import well_called

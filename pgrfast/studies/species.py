@@ -14,7 +14,7 @@ from pgrfast.classifiers.methods import PAPER_METHODS, method_names
 from pgrfast.classifiers.panel import Codes, Panel, Recipe
 from pgrfast.errors import some_of
 from pgrfast.genotypes import Genotypes
-from pgrfast.io.join import LabelSource
+from pgrfast.io.passport import LabelSource
 from pgrfast.output import PathLike
 from pgrfast.studies import species_curation as curation
 from pgrfast.studies.checkpoint import Checkpoint, Results, digest

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from pgrfast import progress
 from pgrfast.errors import InputError, LimitError, some_of
 from pgrfast.genotypes import Genotypes
-from pgrfast.io.join import JoinedLabels, LabelSource, join_labels
+from pgrfast.io.passport import JoinedLabels, LabelSource, join_labels
 from pgrfast.quality import well_called
 
 MAX_SPECIES = 2000

@@ -9,7 +9,7 @@ import pandas as pd
 
 from pgrfast.errors import InputError, LimitError
 from pgrfast.genotypes import Genotypes
-from pgrfast.io.join import LabelSource
+from pgrfast.io.passport import LabelSource
 from pgrfast.output import PathLike
 from pgrfast.parallel import resolve_threads
 from pgrfast.studies.checkpoint import Checkpoint, Results, digest

@@ -11,8 +11,7 @@ from numpy.typing import NDArray
 from pgrfast import progress
 from pgrfast.errors import InputError, file_error, some_of
 from pgrfast.genotypes import Genotypes
-from pgrfast.io.join import JoinedLabels, LabelSource, join_labels
-from pgrfast.io.labels import read_labels
+from pgrfast.io.passport import JoinedLabels, LabelSource, join_labels, read_labels
 from pgrfast.io.spelling import fold
 from pgrfast.io.spreadsheets import cell_text
 from pgrfast.quality import well_called

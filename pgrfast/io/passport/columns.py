@@ -4,8 +4,8 @@ import re
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from pgrfast.io import passport_names as names
-from pgrfast.io.passport_tables import Table
+from pgrfast.io.passport import headings as names
+from pgrfast.io.passport.tables import Table
 from pgrfast.io.spelling import fold
 
 

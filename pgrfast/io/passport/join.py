@@ -11,10 +11,10 @@ from numpy.typing import NDArray
 
 from pgrfast import progress
 from pgrfast.errors import InputError, file_error, some_of
-from pgrfast.io.labels import Labels, read_labels
+from pgrfast.io.passport.labels import Labels, read_labels
+from pgrfast.io.passport.taxa import similar_names
 from pgrfast.io.spelling import match_ids, near_matches, some_pairs
 from pgrfast.io.spreadsheets import cell_text
-from pgrfast.io.taxa import similar_names
 
 # Below this share of the shorter list, what matches is likelier chance or the wrong table.
 _LEAST_OVERLAP = 0.2

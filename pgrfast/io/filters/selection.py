@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from pgrfast import progress
 from pgrfast.blocks import MarkerBlock, Source
 from pgrfast.errors import InputError, some_of
-from pgrfast.io import marker_stats, thinning
+from pgrfast.io.filters import marker_stats, thinning
 from pgrfast.io.options import ReadOptions
 
 Rule = Callable[[MarkerBlock], NDArray[np.bool_]]  # which markers stay

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pgrfast.alleles import Alleles, Match, Numbering, match_alleles
-from pgrfast.io.merge_order import Records
+from pgrfast.io.merge.order import Records
 from pgrfast.sites import UNKNOWN, Sites
 
 Indices = NDArray[np.intp]

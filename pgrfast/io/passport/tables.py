@@ -12,7 +12,7 @@ from typing import Any
 
 from pgrfast import memory
 from pgrfast.errors import InputError, file_error
-from pgrfast.io.passport_names import header_score, plain
+from pgrfast.io.passport.headings import header_score, plain
 from pgrfast.io.spreadsheets import decode_text, is_workbook, read_sheets
 from pgrfast.io.streams import open_stream
 

@@ -9,17 +9,17 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from pgrfast.errors import InputError, file_error, some_of
-from pgrfast.io import taxa
-from pgrfast.io.passport_columns import (
+from pgrfast.io.passport import taxa
+from pgrfast.io.passport.columns import (
     LabelColumns,
     choose_ids,
     choose_labels,
     id_candidates,
     is_row_number,
 )
-from pgrfast.io.passport_tables import Table, open_tables
+from pgrfast.io.passport.synonyms import Synonyms, load_synonyms
+from pgrfast.io.passport.tables import Table, open_tables
 from pgrfast.io.spelling import fold, some_pairs
-from pgrfast.io.synonyms import Synonyms, load_synonyms
 
 if TYPE_CHECKING:
     from pgrfast.genotypes import Genotypes

@@ -6,8 +6,8 @@ from os import PathLike
 from pathlib import Path
 
 from pgrfast.errors import file_error
-from pgrfast.io.passport_tables import open_tables
-from pgrfast.io.taxa import synonym_key
+from pgrfast.io.passport.tables import open_tables
+from pgrfast.io.passport.taxa import synonym_key
 
 Synonyms = Mapping[str, str] | str | PathLike[str]
 

@@ -21,8 +21,8 @@ from pgrfast.calls import Calls, CodingTable
 from pgrfast.coding import BANDS, Coding, Genotype
 from pgrfast.encoding import encode_states
 from pgrfast.errors import InputError, file_error
-from pgrfast.io.merge_order import Batch, Records, SortedBatches
-from pgrfast.io.merge_plan import Indices, Plan, plan_window
+from pgrfast.io.merge.order import Batch, Records, SortedBatches
+from pgrfast.io.merge.plan import Indices, Plan, plan_window
 from pgrfast.io.options import ReadOptions
 from pgrfast.parallel import ordered_map, ranges
 from pgrfast.sites import Sites

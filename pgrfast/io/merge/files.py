@@ -15,8 +15,8 @@ from numpy.typing import NDArray
 from pgrfast.blocks import MarkerBlock, Provenance, Source
 from pgrfast.errors import InputError, file_error, some_of
 from pgrfast.io import formats
-from pgrfast.io.merge_batches import merge_batches
-from pgrfast.io.merge_order import Batch
+from pgrfast.io.merge.batches import merge_batches
+from pgrfast.io.merge.order import Batch
 from pgrfast.io.options import ReadOptions
 
 _SITES_TO_COMPARE = 1000

@@ -1,0 +1,1 @@
+"""Marker and sample selection while a file streams; `selection` applies it."""
