@@ -102,7 +102,7 @@ class _Window:
             rows[has[left:right] - first] = np.arange(left, right)
             parts.append(calls.take_markers(rows[markers - first]))
         sites = self.sites[first:end] if end - first == len(markers) else self.sites[markers]
-        return MarkerBlock(_side_by_side(parts), sites)
+        return MarkerBlock(side_by_side(parts), sites)
 
 
 def _merged_sites(window: list[Records], plan: Plan) -> Sites:
@@ -176,7 +176,7 @@ def _with_known_strand(plan: Plan, doubts_strand: bool, dropped: Counter[str]) -
     return np.flatnonzero(~doubtful)
 
 
-def _side_by_side(parts: list[Calls]) -> Calls:
+def side_by_side(parts: list[Calls]) -> Calls:
     """The same markers for the samples of all parts. Those coded alike in all stay packed."""
     table = CodingTable()
     coding_ids = table.ids_of(parts[0])
@@ -193,7 +193,7 @@ def _side_by_side(parts: list[Calls]) -> Calls:
     states = np.hstack([_states(part.take_markers(others), state_of) for part in parts])
     merged = [encode_states(states, list(state_of))]
     if len(alike):
-        merged.append(_side_by_side([part.take_markers(alike) for part in parts]))
+        merged.append(side_by_side([part.take_markers(alike) for part in parts]))
     return Calls.concatenate(merged).take_markers(np.argsort(np.concatenate([others, alike])))
 
 
