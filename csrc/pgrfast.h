@@ -15,6 +15,7 @@ extern "C" {
 
 #include "core.h"         /* statuses and CPU dispatch */
 #include "pack.h"         /* bit matrices and PLINK files */
+#include "codes.h"        /* dosage and bytes to bit planes, and back */
 #include "vcf.h"          /* VCF lines to bit planes */
 #include "pairs.h"        /* pairwise counts, from which distances follow */
 #include "neighbors.h"    /* nearest neighbours and votes */
@@ -22,6 +23,7 @@ extern "C" {
 #include "subtree_vote.h" /* votes on a tree */
 #include "forest.h"       /* random forests */
 #include "bayes.h"        /* naive Bayes */
+#include "dual.h"         /* support vector machines and logistic regression */
 
 #ifdef __cplusplus
 }

@@ -9,12 +9,14 @@ unused bits are zero.
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pgrfast import memory
+from pgrfast._kernels.codes import look_up, pack_codes, unpack_codes
 from pgrfast._kernels.pack import count_row_bits, transpose_bits
 from pgrfast.coding import DIPLOID, Coding
 
@@ -56,15 +58,9 @@ class Calls:
         n_markers, n_samples = codes.shape
         if coding_ids is None:
             coding_ids = np.zeros(n_markers, np.int32)
-        widths = _widths(codings)[coding_ids]
-        depth = int(widths.max(initial=1))
-        stacked = np.empty((n_markers, depth, (n_samples + 7) // 8), np.uint8)
-        for bit in range(depth):
-            stacked[:, bit] = _pack_rows(codes & (1 << bit))
-        if widths.min(initial=depth) < depth:
-            stacked = stacked[np.arange(depth) < widths[:, None]]
-        planes = stacked.reshape(int(widths.sum()), stacked.shape[-1])
-        return cls(n_samples, planes, coding_ids, tuple(codings))
+        first_plane = plane_offsets(coding_ids, codings)
+        pack = _pack_columns if codes.flags.fnc else _pack_rows
+        return cls(n_samples, pack(codes, first_plane), coding_ids, tuple(codings))
 
     @classmethod
     def concatenate(cls, parts: Iterable["Calls"], n_samples: int = 0) -> Self:
@@ -116,7 +112,7 @@ class Calls:
     def bit_planes(self) -> list[Bits]:
         """For each bit of the widest code, a row per marker; zeros where a marker is narrower."""
         widths = np.diff(self.first_plane)
-        depth = int(widths.max(initial=1))
+        depth = _depth(self.first_plane)
         if widths.min(initial=depth) == depth:
             return [self.planes[bit::depth] for bit in range(depth)]
         rows = [
@@ -142,25 +138,21 @@ class Calls:
 
     def to_codes(self) -> Codes:
         """Unpack to markers x samples codes: uint8, or uint16 if a marker needs it."""
-        planes = self.bit_planes()
-        codes = np.zeros(
-            (self.n_markers, self.n_samples), np.uint8 if len(planes) < 9 else np.uint16
-        )
-        for plane in reversed(planes):
-            codes += codes
-            codes |= np.unpackbits(plane, axis=1, count=self.n_samples, bitorder="little")
-        return codes
+        planes = np.ascontiguousarray(self.planes)
+        low = unpack_codes(planes, self.n_samples, self.first_plane, 0)
+        if _depth(self.first_plane) <= 8:
+            return low
+        return unpack_codes(planes, self.n_samples, self.first_plane, 8) * np.uint16(256) + low
 
-    def to_dosage(self) -> NDArray[np.float32]:
+    def to_dosage(self, out: NDArray[np.float32] | None = None) -> NDArray[np.float32]:
         """Markers x samples copies of non-reference alleles; NaN where missing."""
-        codes = self.to_codes()
-        dosage = np.empty(codes.shape, np.float32)
-        for coding, markers in self.by_coding():
-            values = np.array([np.nan, *coding.dosages], np.float32)
-            if len(markers) == self.n_markers:
-                return values.take(codes, mode="clip", out=dosage)
-            dosage[markers] = values.take(codes[markers], mode="clip")
-        return dosage
+        used, table_of = np.unique(self.coding_ids, return_inverse=True)
+        tables = [[np.nan, *self.codings[number].dosages] for number in used]
+        starts = np.cumsum([0, *map(len, tables)], dtype=np.int64)
+        if out is None:
+            out = np.empty((self.n_markers, self.n_samples), np.float32)
+        look_up(self.to_codes(), np.fromiter(chain(*tables), np.float32), starts[table_of], out)
+        return out
 
 
 class CodingTable:
@@ -204,9 +196,26 @@ def _widths(codings: Sequence[Coding]) -> NDArray[np.uint8]:
     return np.array([coding.n_planes for coding in codings], np.uint8)
 
 
-def _pack_rows(flags: NDArray[np.integer]) -> Bits:
-    if flags.flags.c_contiguous:
-        return np.packbits(flags, axis=1, bitorder="little")
-    # NumPy packs quickly only along contiguous memory.
-    by_sample = np.packbits(np.ascontiguousarray(flags.T), axis=1, bitorder="little")
-    return transpose_bits(by_sample, len(flags))
+def _depth(first_plane: NDArray[np.int64]) -> int:
+    return int(np.diff(first_plane).max(initial=1))
+
+
+def _pack_rows(codes: Codes, first_plane: NDArray[np.int64]) -> Bits:
+    planes = np.empty((first_plane[-1], (codes.shape[1] + 7) // 8), np.uint8)
+    pack_codes(np.ascontiguousarray(codes, np.uint8), first_plane, 0, planes)
+    if _depth(first_plane) > 8:
+        high = codes.astype(np.uint16, copy=False) >> 8
+        pack_codes(np.ascontiguousarray(high, np.uint8), first_plane, 8, planes)
+    return planes
+
+
+def _pack_columns(codes: Codes, first_plane: NDArray[np.int64]) -> Bits:
+    """For codes that lie sample by sample: bits are much quicker to transpose than bytes."""
+    (n_markers, n_samples), depth = codes.shape, _depth(first_plane)
+    by_sample = _pack_rows(codes.T, np.arange(n_samples + 1, dtype=np.int64) * depth)
+    planes = np.empty((first_plane[-1], (n_samples + 7) // 8), np.uint8)
+    for bit in range(depth):
+        has_bit = np.diff(first_plane) > bit
+        plane = transpose_bits(np.ascontiguousarray(by_sample[bit::depth]), n_markers)
+        planes[first_plane[:-1][has_bit] + bit] = plane[has_bit]
+    return planes

@@ -29,7 +29,8 @@ def distance(
     """The distances between all samples, or from each to each sample of `other`.
 
     Two samples are compared at the markers called in both. With fewer than `min_shared` of those,
-    their distance is NaN. The metrics are
+    their distance is NaN. The markers of `other` are matched by position or ID, and by allele.
+    The metrics are
 
     - ``ibs``: the mean share of alleles that differ (PLINK's 1 - IBS);
     - ``mismatch``: the share of markers whose genotypes differ;
@@ -77,8 +78,13 @@ def compare(
                 f"Expected Genotypes, not {type(given).__name__}. "
                 "Use pgrfast.read or Genotypes.from_dosage."
             )
-    if other is not None and genotypes.shape[1] != other.shape[1]:
-        raise InputError("The two sets of genotypes have different markers.")
+    if other is not None and genotypes.sites.text != other.sites.text:
+        from pgrfast.alignment import align
+
+        aligned = align(other, genotypes)
+        genotypes, other = aligned.other, aligned.reference
+        for line in aligned.notes:
+            progress.note(line)
     return Comparison(genotypes, other, metric, min_shared)
 
 

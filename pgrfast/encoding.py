@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from pgrfast._kernels.codes import dosage_to_codes
+from pgrfast.blocks import markers_per_block
 from pgrfast.calls import Calls, Codes
 from pgrfast.coding import BANDS, DIPLOID, MAX_PLOIDY, Coding, Genotype
 from pgrfast.errors import InputError
@@ -14,7 +16,7 @@ from pgrfast.parallel import ordered_map, ranges
 MISSING_ALLELE = -1
 NO_ALLELE = -2  # fills the spare places of a call with fewer copies than the widest
 
-_CACHED_CALLS = 1 << 17  # NumPy's temporaries for this many calls stay in the L2 cache
+_KERNEL_TYPES = (np.int8, np.int64, np.float32, np.float64)
 
 
 def encode_dosage(
@@ -24,22 +26,18 @@ def encode_dosage(
 
     The ploidy is by default 2, or the largest dosage rounded up to an even number.
     """
-    codes = np.empty_like(dosage, np.uint8, subok=False)
-    # Work along whichever axis is contiguous.
-    values, out = (dosage, codes) if codes.flags.c_contiguous else (dosage.T, codes.T)
-    parts = ranges(len(values), _CACHED_CALLS // max(1, values.shape[1]))
-    tops = ordered_map(lambda part: _write_codes(values[part], out[part]), parts, threads)
-    largest = max(tops, default=0)
-    if dominant:
-        ploidy = 1
-    elif ploidy is None:
-        ploidy = max(2, largest + largest % 2)
-    if not 1 <= ploidy <= MAX_PLOIDY:
+    copies = 1 if dominant else 2 if ploidy is None else ploidy
+    if not 1 <= copies <= MAX_PLOIDY:
         raise InputError(f"The ploidy must be between 1 and {MAX_PLOIDY}, not {ploidy}.")
-    if largest > ploidy:
-        kind = "Dominant bands are 0 or 1" if dominant else f"The ploidy is {ploidy}"
-        raise InputError(f"{kind}, but there is a dosage of {largest}.")
-    return Calls.from_codes(codes, [BANDS if dominant else Coding.biallelic(ploidy)])
+    while True:
+        try:
+            return _encode_as(dosage, BANDS if dominant else Coding.biallelic(copies), threads)
+        except _AbovePloidyError as error:
+            (largest,) = error.args
+            if dominant or ploidy is not None:
+                kind = "Dominant bands are 0 or 1" if dominant else f"The ploidy is {ploidy}"
+                raise InputError(f"{kind}, but there is a dosage of {largest}.") from None
+            copies = largest + largest % 2
 
 
 def encode_states(states: NDArray[np.integer], genotypes: Sequence[Genotype]) -> Calls:
@@ -95,25 +93,48 @@ def encode_alleles(alleles: NDArray[np.integer]) -> Calls:
     return encode_states((np.cumsum(is_called) * is_called)[states], called)
 
 
-def _write_codes(dosage: NDArray[Any], codes: Codes) -> int:
-    """Write dosage + 1, or 0 where missing, and return the largest dosage."""
-    if dosage.dtype.kind == "f":
-        known = np.fmax(dosage, -1)
-        largest = known.max(initial=0)
-        fractional = known != np.floor(known)
-        if fractional.any() and (known[fractional] > 0).any():
-            raise InputError(
-                f"The dosage {known[fractional].max():g} is not a whole number of copies. "
-                "Round imputed dosages, or set uncertain calls to NaN."
-            )
-        np.floor(known, out=known)
-    else:
-        known = np.maximum(dosage, -1) if dosage.dtype.kind == "i" else dosage
-        largest = known.max(initial=0)
+class _AbovePloidyError(Exception):
+    """Holds the dosage. Polyploid data show one in their first markers, so little work is lost."""
+
+
+def _encode_as(dosage: NDArray[Any], coding: Coding, threads: int) -> Calls:
+    n_markers, n_samples = dosage.shape
+    planes = np.empty((n_markers, coding.n_planes, (n_samples + 7) // 8), np.uint8)
+
+    def pack(markers: slice) -> None:
+        codes, largest = _codes_of(dosage[markers])
+        if largest >= len(coding.genotypes):
+            raise _AbovePloidyError(largest)
+        planes[markers].reshape(-1)[:] = Calls.from_codes(codes, [coding]).planes.ravel()
+
+    parts = ranges(n_markers, markers_per_block(n_samples))
+    list(ordered_map(pack, parts, threads if len(parts) > 1 else 1))
+    return Calls.uniform(
+        n_samples, planes.reshape(n_markers * coding.n_planes, planes.shape[2]), coding
+    )
+
+
+def _codes_of(dosage: NDArray[Any]) -> tuple[Codes, int]:
+    """Dosage + 1, or 0 where missing, in the same memory order; and the largest dosage."""
+    by_sample = abs(dosage.strides[0]) < abs(dosage.strides[1])
+    rows = dosage.T if by_sample else dosage
+    if rows.dtype not in _KERNEL_TYPES:
+        rows = rows.astype(np.float32 if rows.itemsize <= 2 else np.float64)
+    if rows.strides[1] != rows.itemsize or not rows.flags.aligned:
+        rows = rows.copy()
+    codes, largest = dosage_to_codes(rows)
     if largest > MAX_PLOIDY:
-        raise InputError(
-            f"The dosage {largest:g} is above the largest ploidy, {MAX_PLOIDY}. "
+        raise _no_dosage_error(rows[rows >= 0].astype(np.float64))
+    return codes.T if by_sample else codes, largest
+
+
+def _no_dosage_error(known: NDArray[np.float64]) -> InputError:
+    if known.max() > MAX_PLOIDY:
+        return InputError(
+            f"The dosage {known.max():g} is above the largest ploidy, {MAX_PLOIDY}. "
             "Write missing calls as NaN or a negative number."
         )
-    np.add(known, np.uint8(1), out=codes, casting="unsafe")
-    return int(largest)
+    return InputError(
+        f"The dosage {known[known % 1 > 0].max():g} is not a whole number of copies. "
+        "Round imputed dosages, or set uncertain calls to NaN."
+    )

@@ -3,10 +3,11 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from types import EllipsisType
 from typing import Any, Protocol, Self
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from pgrfast import memory
 from pgrfast.blocks import MarkerBlock, Provenance, Source, check_unique, markers_per_block
@@ -134,6 +135,16 @@ class Genotypes:
     def __len__(self) -> int:
         return len(self.samples)
 
+    def __getitem__(self, key: Selection | tuple[Selection, Selection | EllipsisType]) -> Self:
+        """`g[samples]` or `g[samples, markers]`, as `select`. Cross-validation splits by this."""
+        samples, markers = key if isinstance(key, tuple) and len(key) == 2 else (key, ...)
+        return self.select(samples, None if markers is ... else markers)  # type: ignore[arg-type]
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
+        if copy is False:
+            raise InputError("Packed genotypes cannot become an array without a copy.")
+        return np.asarray(self.to_dosage(), dtype)
+
     @property
     def shape(self) -> tuple[int, int]:
         return len(self.samples), len(self.backing.coding_ids)
@@ -177,6 +188,8 @@ class Genotypes:
         """
         rows = None if samples is None else _indices(samples, len(self), self, "samples")
         columns = None if markers is None else _indices(markers, self.shape[1], self, "markers")
+        if columns is not None and np.array_equal(columns, np.arange(self.shape[1])):
+            columns = None
         if columns is None and (rows is None or np.array_equal(rows, np.arange(len(self)))):
             return self
         order = None if columns is None else np.argsort(columns, kind="stable")
@@ -198,7 +211,7 @@ class Genotypes:
         dosage = np.empty(self.shape[::-1], np.float32)
 
         def unpack(markers: slice) -> None:
-            dosage[markers] = self.calls(markers).to_dosage()
+            self.calls(markers).to_dosage(out=dosage[markers])
 
         list(ordered_map(unpack, self.block_ranges(), resolve_threads(threads)))
         return dosage.T

@@ -12,7 +12,10 @@ from twins import calls_of, genotypes_of, random_alleles, random_dosage, unpacke
 
 from pgrfast import Genotypes, InputError, blocks
 from pgrfast._kernels import pack
+from pgrfast._kernels.codes import dosage_to_codes
 from pgrfast._kernels.core import simd_path
+from pgrfast.calls import Calls
+from pgrfast.coding import Coding
 
 seeds = st.integers(0, 2**32)
 lengths = st.sampled_from([0, 1, 7, 8, 9, 63, 64, 65, 255, 256, 257, 511, 512, 513, 1100])
@@ -39,6 +42,38 @@ def test_bed_to_planes(simd, seed, n_samples):
     assert_array_equal(planes[1::2], packed(codes & 2))
 
 
+@given(seeds, lengths, st.sampled_from([3, 8, 11]), st.sampled_from("CF"))
+def test_codes_to_planes_and_back(simd, seed, n_samples, most_bits, order):
+    rng = np.random.default_rng(seed)
+    widths = rng.integers(1, most_bits + 1, size=9, dtype=np.int32)
+    codings = [Coding(tuple((k,) for k in range(2**width - 1))) for width in widths]
+    codes = rng.integers(2 ** widths[:, None], size=(9, n_samples))
+    calls = Calls.from_codes(codes.astype("u2", order), codings, np.arange(9, dtype=np.int32))
+    bits = [
+        row >> bit & 1 for row, width in zip(codes, widths, strict=True) for bit in range(width)
+    ]
+    assert_array_equal(calls.planes, packed(np.array(bits)))
+    assert_array_equal(calls.to_codes(), codes)
+
+
+@given(seeds, lengths, st.sampled_from(["i1", "i8", "f4", "f8"]))
+def test_dosage_to_codes(simd, seed, length, dtype):
+    rng = np.random.default_rng(seed)
+    valid = [0, 1, 2, 127, -1, -9, -128]
+    invalid = {"i1": [], "i8": [255, 256, 2**40]}.get(dtype, [0.5, 1e-30, 254.5, 256, 2e30, np.inf])
+    if "f" in dtype:
+        valid += [-0.0, 254, np.nan, -np.nan, -0.5, -np.inf]
+    dosage = rng.choice(valid, (3, length)).astype(dtype)
+    expected = np.where(dosage >= 0, dosage.astype(float) + 1, 0)
+    codes, largest = dosage_to_codes(dosage)
+    assert_array_equal(codes, expected)
+    assert largest == expected.max(initial=1) - 1
+    for value in invalid if length else ():
+        spoiled = dosage.copy()
+        spoiled[rng.integers(3), rng.integers(length)] = value
+        assert dosage_to_codes(spoiled)[1] == 255
+
+
 def test_the_forced_path_is_used_and_an_unknown_one_refused(simd, monkeypatch):
     assert simd_path() == simd
     monkeypatch.setenv("PGRFAST_SIMD", "mmx")
@@ -63,7 +98,7 @@ def test_wide_markers_do_not_widen_the_rest():
     assert genotypes_of(alleles).calls().planes.shape == (2 * 99 + 5, 10)
 
 
-@pytest.mark.parametrize("dtype", ["f2", "f4", "f8", ">f8", "i1", "i8"])
+@pytest.mark.parametrize("dtype", ["f2", "f4", "f8", ">f8", "i1", "i2", "i4", "i8"])
 @pytest.mark.parametrize("order", ["C", "F"])
 def test_dosage_of_any_type_and_order(dtype, order):
     x = random_dosage(0, 70, 130)
@@ -130,6 +165,22 @@ def test_select_by_id_index_mask_or_slice():
     for rows, message in [(["c"], "'c'"), ([3], "3 samples"), ([True], "3 samples")]:
         with pytest.raises(InputError, match=message):
             genotypes.select(samples=rows)
+
+
+def test_indexing_and_conversion_as_with_an_array():
+    x = random_dosage(0, 5, 4)
+    genotypes = Genotypes.from_dosage(x)
+    for key in (np.s_[1:3], np.s_[[4, 0]], np.s_[[4, 0], ...], np.s_[:, [3, 1]], np.s_[::2, 1:]):
+        assert_array_equal(np.asarray(genotypes[key]), x[key])
+
+
+def test_a_late_polyploid_call_widens_all_markers(monkeypatch):
+    monkeypatch.setattr(blocks, "_CALLS_PER_BLOCK", 1)
+    x = random_dosage(0, 9, 300)
+    x[3, 200], x[4, 299] = 3, 5
+    genotypes = Genotypes.from_dosage(x, threads=2)
+    assert genotypes.backing.codings == (Coding.biallelic(6),)
+    assert_array_equal(genotypes.to_dosage(), x)
 
 
 def test_unnamed_markers_keep_their_numbers_when_selected():

@@ -125,7 +125,7 @@ def test_mistakes_are_named():
         distance(genotypes, "manhattan")
     with pytest.raises(InputError, match="from_dosage"):
         distance(np.zeros((2, 2)))
-    with pytest.raises(InputError, match="markers"):
+    with pytest.raises(InputError, match="share no marker"):
         distance(genotypes, other=Genotypes.from_dosage([[0, 1, 2]]))
 
 
