@@ -8,7 +8,6 @@ from itertools import groupby
 import numpy as np
 
 from pgrfast import progress
-from pgrfast._kernels.pack import transpose_bits
 from pgrfast.alignment import with_alleles
 from pgrfast.alleles import (
     EXACT_REFERENCE_FORMATS,
@@ -17,15 +16,15 @@ from pgrfast.alleles import (
     strands_differ,
 )
 from pgrfast.blocks import MarkerBlock, Provenance, markers_per_block
-from pgrfast.calls import Calls, CodingTable
-from pgrfast.coding import BANDS, Coding, Genotype
-from pgrfast.encoding import encode_states
+from pgrfast.calls import Calls
+from pgrfast.coding import BANDS, Coding
 from pgrfast.errors import InputError, file_error
 from pgrfast.io.merge.order import Batch, Records, SortedBatches
 from pgrfast.io.merge.plan import Indices, Plan, plan_window
 from pgrfast.io.options import ReadOptions
 from pgrfast.parallel import ordered_map, ranges
 from pgrfast.sites import Sites
+from pgrfast.stacking import side_by_side
 
 _FORMATS_WITH_A_REFERENCE = {*EXACT_REFERENCE_FORMATS, "bed", "pgen", "store"}
 _SITES_TO_JUDGE_STRANDS = 20_000
@@ -174,34 +173,3 @@ def _with_known_strand(plan: Plan, doubts_strand: bool, dropped: Counter[str]) -
     doubtful &= np.bincount(plan.marker_of) > 1
     dropped["A/T and C/G markers, whose strand cannot be told"] += int(doubtful.sum())
     return np.flatnonzero(~doubtful)
-
-
-def side_by_side(parts: list[Calls]) -> Calls:
-    """The same markers for the samples of all parts. Those coded alike in all stay packed."""
-    table = CodingTable()
-    coding_ids = table.ids_of(parts[0])
-    is_alike = np.ones(len(coding_ids), bool)
-    for part in parts[1:]:
-        is_alike &= table.ids_of(part) == coding_ids
-    if is_alike.all():
-        by_sample = np.concatenate([transpose_bits(part.planes, part.n_samples) for part in parts])
-        planes = transpose_bits(by_sample, len(parts[0].planes))
-        return Calls(len(by_sample), planes, coding_ids, table.codings)
-
-    alike, others = np.flatnonzero(is_alike), np.flatnonzero(~is_alike)
-    state_of: dict[Genotype, int] = {}
-    states = np.hstack([_states(part.take_markers(others), state_of) for part in parts])
-    merged = [encode_states(states, list(state_of))]
-    if len(alike):
-        merged.append(side_by_side([part.take_markers(alike) for part in parts]))
-    return Calls.concatenate(merged).take_markers(np.argsort(np.concatenate([others, alike])))
-
-
-def _states(calls: Calls, state_of: dict[Genotype, int]) -> Indices:
-    """Markers x samples numbers of genotypes, counted from 1 across all parts."""
-    lookup: list[int] = []
-    starts = np.zeros(calls.n_markers, np.intp)
-    for coding, markers in calls.by_coding():
-        starts[markers] = len(lookup)
-        lookup += [0, *(state_of.setdefault(call, len(state_of) + 1) for call in coding.genotypes)]
-    return np.array(lookup, np.intp).take(starts[:, None] + calls.to_codes())
