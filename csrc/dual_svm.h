@@ -4,6 +4,9 @@
  * The dual minimises coef'K coef / 2 - signs'coef, with sum(coef) = 0 and 0 <= sign * coef <= cost.
  * At the optimum, no sample that can rise has a steeper slope than one that can fall. */
 
+/* LIBSVM's limit. Only a huge cost on classes that overlap comes near it. */
+enum { MAX_TRADES = 10000000 };
+
 static double upper_bound(int8_t sign, double cost) { return sign > 0 ? cost : 0; }
 static double lower_bound(int8_t sign, double cost) { return sign < 0 ? -cost : 0; }
 
@@ -90,7 +93,7 @@ static bool solve_svm(pgr_simd simd, pgr_dual_path *path, solution now, void *sc
         gaining = path->kernel + riser * n;
         const int32_t faller = PGR_DISPATCH(simd, find_faller)(&search, riser, gaining, now.fitted,
                                                                (float)path->tolerance);
-        if (faller < 0) break;
+        if (faller < 0 || path->steps == MAX_TRADES) break;
         losing = path->kernel + faller * n;
         step = trade(path, &search, now, riser, faller);
     }

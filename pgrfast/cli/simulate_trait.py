@@ -9,15 +9,8 @@ from pgrfast import progress
 from pgrfast.cli import options
 from pgrfast.cli.genotype_input import GenotypeCommand, GenotypeInput
 from pgrfast.cli.label_options import LabelInput, label_options, load_labelled
-from pgrfast.cli.study_options import study_options, study_run
+from pgrfast.cli.study_options import parse_rates, parse_sizes, study_options, study_run
 from pgrfast.cli.trait_options import trait_options
-
-
-def _numbers(kind: click.ParamType) -> Any:
-    def parse(ctx: click.Context, param: click.Parameter, text: str | None) -> list[Any] | None:
-        return None if text is None else [kind(item, param, ctx) for item in text.split(",")]
-
-    return parse
 
 
 @click.command("trait", cls=GenotypeCommand)
@@ -27,13 +20,13 @@ def _numbers(kind: click.ParamType) -> Any:
 @click.option(
     "--rates",
     metavar="LIST",
-    callback=_numbers(click.FLOAT),
-    help="Shares of labels to flip, such as 0,0.1,0.2.  [default: the paper's 14, up to 0.5]",
+    callback=parse_rates,
+    help="Shares of labels to flip, as 0,0.1 or 0,10%.  [default: the paper's 14, up to 0.5]",
 )
 @click.option(
     "--top-markers",
     metavar="LIST",
-    callback=_numbers(click.INT),
+    callback=parse_sizes,
     help="Repeat knn and rf, or the methods named, on the most informative markers: say 50,30.",
 )
 @click.option(

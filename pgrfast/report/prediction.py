@@ -136,7 +136,7 @@ def _roc_plot(result: "Prediction") -> str:
     curves = result.roc_curves()
     return line_plot(
         curves.index,
-        dict(curves.items()),
+        {name: curves[name] for name in curves.columns},
         Palette(curves.columns),
         x_label="False positive rate",
         y_label="True positive rate",

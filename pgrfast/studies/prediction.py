@@ -20,9 +20,9 @@ from pgrfast.traits.calibration import probability
 from pgrfast.traits.fitted import FittedModel, fit_choice
 from pgrfast.traits.folds import Folds, grouped_folds, remaining_folds, stratified_folds
 from pgrfast.traits.grids import Grids
-from pgrfast.traits.methods import Recipe, method_names, prepare_models
+from pgrfast.traits.methods import TITLES, Recipe, method_names, prepare_models
 from pgrfast.traits.metrics import MEASURES, measure_folds, roc_curve
-from pgrfast.traits.model import Scores, describe_setting
+from pgrfast.traits.model import Job, Scores, describe_setting
 from pgrfast.traits.tuning import Nesting, Validation, choose
 
 BEST = "best"  # the row of `models` for "take whichever method validates best"
@@ -65,7 +65,7 @@ class Prediction:
         """Each method's true positive rate by false positive rate, over all held-out plants."""
         rates, signs = np.linspace(0, 1, 101), self.trait.positive * self.trait.signs
         curves = {
-            name: roc_curve(self.held_out[name].to_numpy(), signs, rates)
+            name: roc_curve(np.asarray(self.held_out[name]), signs, rates)
             for name in self.options["method"]
         }
         return pd.DataFrame(curves, index=rates)
@@ -138,15 +138,16 @@ def predict(
     models = prepare_models(methods, trait.genotypes, recipe, threads)
     nesting = Nesting(trait.signs, split, remaining_folds(split))
     validations = {}
-    with progress.task("Comparing models", len(models)) as advance:
-        for name, model in models.items():
-            validations[name] = nesting.validate(model, seed, threads, by_errors=False)
-            advance(1)
+    for name, model in models.items():
+        with progress.task(TITLES[name], nesting.n_fits) as advance:
+            validations[name] = nesting.validate(
+                model, Job(seed, threads, advance), by_errors=False
+            )
     choices = {name: choose(done.all_scores, trait.signs) for name, done in validations.items()}
     winner = min(choices, key=lambda name: choices[name].loss)
-    fitted = fit_choice(
-        models[winner], choices[winner], trait.genotypes, trait.signs, seed, threads
-    )
+    with progress.task("Fitting to all plants", None) as advance:
+        job = Job(seed, threads, advance)
+        fitted = fit_choice(models[winner], choices[winner], trait.genotypes, trait.signs, job)
 
     scores = {name: done.scores for name, done in validations.items()}
     scores[BEST] = _scores_of_fold_winners(list(validations.values()), split)
@@ -199,7 +200,7 @@ def _split_by_group(
 def _scores_of_fold_winners(validations: Sequence[Validation], split: Folds) -> Scores:
     """Each plant's score by the method that did best without the plant's fold."""
     winners = np.argmin([[choice.loss for choice in done.choices] for done in validations], axis=0)
-    return np.choose(winners[split], [done.scores for done in validations])
+    return np.asarray(np.choose(winners[split], [done.scores for done in validations]))
 
 
 def _comparison(

@@ -65,7 +65,7 @@ class TraitStudy:
     def by_noise(self, measure: str) -> pd.DataFrame:
         """One column of the summary, as noise rates x methods."""
         wide = self.summary.pivot(index="noise", columns="method", values=measure)
-        return wide[self.summary["method"].unique()]
+        return wide.reindex(columns=self.summary["method"].unique())
 
     def quartiles(self, method: str) -> dict[str, pd.DataFrame]:
         """The folds' true positive and true negative rates: noise rates x (min, quartiles, max)."""

@@ -23,7 +23,7 @@ MAX_FOLDS = 20
 
 @dataclass(frozen=True)
 class Trait:
-    """The phenotyped, well-called samples, in order of ID so that no result depends on the file's."""
+    """The phenotyped, well-called samples, sorted by ID so that their order changes nothing."""
 
     genotypes: Genotypes
     signs: Signs

@@ -9,7 +9,7 @@ from pgrfast.studies.noise import corrupt
 from pgrfast.studies.replicates import Cell, Seeds
 from pgrfast.traits.folds import Folds, random_folds, stratified_folds
 from pgrfast.traits.metrics import measure_folds
-from pgrfast.traits.model import Model, Signs
+from pgrfast.traits.model import Model, Job, Signs
 from pgrfast.traits.tuning import Nesting
 
 INNER_FOLDS = 5
@@ -49,7 +49,7 @@ def _replicate(experiment: Experiment, rate: float, seed: int) -> Results:
     nesting = Nesting(noisy, outer, inner)
     measures, settings = [], []
     for model in experiment.models.values():
-        done = nesting.validate(model, seed, threads=1, by_errors=experiment.paper)
+        done = nesting.validate(model, Job(seed), by_errors=experiment.paper)
         measures.append(measure_folds(done.scores, experiment.truth, outer, experiment.positive))
         settings.append([choice.setting for choice in done.choices])
     return {

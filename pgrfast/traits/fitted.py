@@ -6,14 +6,12 @@ import numpy as np
 
 from pgrfast.errors import InputError
 from pgrfast.genotypes import Genotypes
-from pgrfast.parallel import ranges, resolve_threads
+from pgrfast.parallel import resolve_threads
 from pgrfast.traits.calibration import Calibration
 from pgrfast.traits.folds import stratified_folds
 from pgrfast.traits.methods import Recipe, method_names, prepare_models
-from pgrfast.traits.model import Model, Scorer, Scores, Setting, Signs
+from pgrfast.traits.model import Model, Job, Scorer, Scores, Setting, Signs
 from pgrfast.traits.tuning import Choice, choose, cross_validate
-
-_PAIRS_PER_BATCH = 1 << 25  # of new and training samples, whose distances are held at once
 
 
 @dataclass(frozen=True)
@@ -34,18 +32,17 @@ class FittedModel:
                 f"{new.shape[1]:,}. Give the same markers in the same order."
             )
         log_odds = np.full(len(new), self.base_log_odds)
-        called = np.flatnonzero(new.called_per_sample)
-        for part in ranges(len(called), _PAIRS_PER_BATCH // self.shape[0]):
-            scores = self.scorer(new.select(samples=called[part]), resolve_threads(threads))
-            log_odds[called[part]] = self.calibration.log_odds(scores)
+        if len(called := np.flatnonzero(new.called_per_sample)):
+            scores = self.scorer(new.select(samples=called), resolve_threads(threads))
+            log_odds[called] = self.calibration.log_odds(scores)
         return log_odds
 
 
 def fit_choice(
-    model: Model, choice: Choice, genotypes: Genotypes, signs: Signs, seed: int, threads: int
+    model: Model, choice: Choice, genotypes: Genotypes, signs: Signs, job: Job
 ) -> FittedModel:
     """Fit a model that was prepared from `genotypes`, with the setting that tuning chose."""
-    scorer = model.fit(signs, choice.setting, seed, threads)
+    scorer = model.fit(signs, choice.setting, job)
     base = float(np.log(np.sum(signs > 0) / np.sum(signs < 0)))
     return FittedModel(
         model.settings[choice.setting], scorer, choice.calibration, genotypes.shape, base
@@ -75,6 +72,7 @@ def fit_model(
     by_id = np.argsort(genotypes.samples)
     genotypes, signs = genotypes.select(samples=by_id), signs[by_id].astype(np.int8)
     (model,) = prepare_models(method_names([method]), genotypes, recipe, threads).values()
+    job = Job(seed, threads)
     split = stratified_folds(signs, folds, np.random.default_rng(seed))
-    choice = choose(cross_validate(model, signs, split, seed, threads), signs)
-    return fit_choice(model, choice, genotypes, signs, seed, threads)
+    choice = choose(cross_validate(model, signs, split, job), signs)
+    return fit_choice(model, choice, genotypes, signs, job)

@@ -3,8 +3,8 @@
 They are computed once and hold no label, so after this the cost follows the samples alone.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -13,12 +13,14 @@ from numpy.typing import NDArray
 from pgrfast import memory
 from pgrfast.distances import distance
 from pgrfast.genotypes import Genotypes
+from pgrfast.parallel import ranges
+from pgrfast.traits.model import Scores
 
 Matrix = NDArray[np.float32]
 Scaling = Literal["dosage", "range", "standard"]
 
-_EIGENVALUE_TOLERANCE = 1e-3  # in units of the total variance
-_BYTES_PER_PAIR = 24  # the distances, a kernel, and what is needed while they are made
+_PAIRS_PER_STRIP = 1 << 20
+_PAIRS_PER_BATCH = 1 << 25  # of new and reference samples, whose distances are held at once
 
 
 @dataclass(frozen=True)
@@ -38,7 +40,9 @@ class Space:
         if self.scaling != "dosage":
             return self._scaled_squared_distances(new)
         rows, columns = (self.reference, None) if new is None else (new, self.reference)
-        return np.square(distance(rows, "euclidean", other=columns, threads=threads)).astype("f4")
+        squared: Matrix = distance(rows, "euclidean", other=columns, threads=threads, dtype="f4")
+        squared *= squared
+        return squared
 
     @property
     def widest(self) -> float:
@@ -50,13 +54,15 @@ class Space:
         return float(np.square(ploidy)[backing.coding_ids].sum())
 
     def _scaled_squared_distances(self, new: Genotypes | None) -> Matrix:
-        total = np.zeros((len(self.reference if new is None else new), len(self.reference)))
+        shape = len(self.reference if new is None else new), len(self.reference)
+        memory.require(24 * shape[0] * shape[1], "Scaling the markers as the paper does")
+        total = np.zeros(shape)
         for markers in self.reference.block_ranges():
             dosage = self.reference.calls(markers).to_dosage().astype(np.float64)
             centre, weight = self._centres_and_weights(dosage)
-            theirs = ours = np.nan_to_num((dosage - centre) * weight, copy=False)
+            theirs = ours = _zero_if_missing((dosage - centre) * weight)
             if new is not None:
-                theirs = np.nan_to_num((new.calls(markers).to_dosage() - centre) * weight)
+                theirs = _zero_if_missing((new.calls(markers).to_dosage() - centre) * weight)
             total -= 2 * (theirs.T @ ours)
             total += np.square(theirs).sum(0)[:, None] + np.square(ours).sum(0)
         # Rounding restores the exact ties that the order of summation breaks.
@@ -73,56 +79,58 @@ class Space:
         return np.stack([centre, weight])[..., None]
 
 
+@dataclass(frozen=True)
+class DistanceScorer:
+    """Scores new samples by a rule on their squared distances to the reference samples."""
+
+    space: Space
+    typical: float
+    rule: Callable[[Matrix], Scores]
+
+    def __call__(self, new: Genotypes, threads: int) -> Scores:
+        scores = []
+        for part in ranges(len(new), _PAIRS_PER_BATCH // len(self.space.reference)):
+            squared = self.space.squared_distances(new.select(samples=part), threads)
+            squared[np.isnan(squared)] = self.typical
+            scores += [self.rule(squared[rows]) for rows in strips(*squared.shape)]
+        return np.concatenate(scores)
+
+
 class Geometry:
     """A space with the distances among its reference samples."""
 
     def __init__(self, space: Space, threads: int) -> None:
         n_samples = len(space.reference)
-        memory.require(_BYTES_PER_PAIR * n_samples**2, f"Fitting to {n_samples:,} samples")
+        # The distances, one kernel at a time, and a mask.
+        memory.require(9 * n_samples**2, f"Fitting to {n_samples:,} samples")
         self.space = space
         self.squared = space.squared_distances(None, threads)
         np.fill_diagonal(self.squared, 0)
         unknown = np.isnan(self.squared)
-        pairs = self.squared.size - len(self.squared) - np.count_nonzero(unknown)
+        pairs = n_samples * (n_samples - 1) - int(np.count_nonzero(unknown))
+        self.squared[unknown] = 0
         # The mean squared distance, which stands in where two samples share no marker.
-        self.typical = float(np.nansum(self.squared, dtype=np.float64)) / max(1, pairs) or 1.0
+        self.typical = float(self.squared.sum(dtype=np.float64)) / max(1, pairs) or 1.0
         self.squared[unknown] = self.typical
 
     @property
-    def variance(self) -> float:
-        """The markers' variances, added up."""
-        return self.typical / 2
+    def is_euclidean(self) -> bool:
+        """With missing calls, each pair is measured over other markers, and no points fit all."""
+        return self.space.scaling != "dosage" or is_complete(self.space.reference)
 
-    @cached_property
-    def correction(self) -> float:
-        """What must be added to the squared distance of every two samples to make it Euclidean.
-
-        With missing calls, each pair is measured over other markers, so the Gram matrix can have
-        negative eigenvalues, and a fit no optimum. One constant cures that (Lingoes, 1971).
-        """
-        reference = self.space.reference
-        complete = reference.called_per_sample.min() == reference.shape[1]
-        if complete or self.space.scaling != "dosage":
-            return 0.0
-        from scipy.sparse.linalg import eigsh
-
-        gram = centred_gram(self.squared, self.squared.mean(1, np.float64)) / self.variance
-        np.fill_diagonal(gram, gram.diagonal() + 1)  # makes the relative tolerance an absolute one
-        start = np.random.default_rng(0).standard_normal(len(gram), np.float32)
-        (least,), _ = eigsh(gram, 1, which="SA", v0=start, tol=_EIGENVALUE_TOLERANCE)
-        needed = 2 * max(0, 1 - least) + 3 * _EIGENVALUE_TOLERANCE
-        # Rounded up to a power of the square root of 2, it is the same on every CPU.
-        return float(2 ** (np.ceil(2 * np.log2(needed)) / 2) * self.variance)
+    def scorer(self, rule: Callable[[Matrix], Scores]) -> DistanceScorer:
+        return DistanceScorer(self.space, self.typical, rule)
 
 
-def centred_gram(squared: Matrix, reference_means: NDArray[np.float64]) -> Matrix:
-    """Inner products about the reference's centroid, from squared distances to the reference.
+def is_complete(genotypes: Genotypes) -> bool:
+    return bool(genotypes.called_per_sample.min() == genotypes.shape[1])
 
-    `reference_means` holds each reference sample's mean squared distance within the reference.
-    """
-    middle = reference_means.mean() / 2
-    rows = (squared.mean(1, np.float64) - middle).astype(np.float32)
-    gram: Matrix = rows[:, None] + (reference_means - middle).astype(np.float32)
-    gram -= squared
-    gram /= 2
-    return gram
+
+def strips(n_rows: int, n_columns: int) -> list[slice]:
+    """Rows to work on at once, so that temporary arrays stay small and Ctrl-C is prompt."""
+    return ranges(n_rows, _PAIRS_PER_STRIP // n_columns)
+
+
+def _zero_if_missing(values: NDArray[np.float64]) -> NDArray[np.float64]:
+    values[np.isnan(values)] = 0
+    return values

@@ -1,15 +1,14 @@
 """K nearest neighbours with Weka's three weightings. All samples tied with the K-th vote."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 
-from pgrfast.genotypes import Genotypes
-from pgrfast.parallel import ordered_map
-from pgrfast.traits.geometry import Geometry, Matrix, Space
-from pgrfast.traits.model import Grid, Scorer, Scores, Signs, settings_of
+from pgrfast.parallel import check_cancelled, ordered_map
+from pgrfast.traits.geometry import Geometry, Matrix, strips
+from pgrfast.traits.model import Grid, Job, Scorer, Scores, Signs, settings_of
 
 Distances = NDArray[np.float64]  # 0 for identical samples, 1 for opposite homozygotes
 
@@ -20,18 +19,6 @@ WEIGHTINGS: dict[str, Callable[[Distances], Distances]] = {
 }
 
 
-@dataclass(frozen=True)
-class _FittedNeighbors:
-    space: Space
-    typical: float
-    signs: Signs
-    grid: Grid
-
-    def __call__(self, new: Genotypes, threads: int) -> Scores:
-        squared = np.nan_to_num(self.space.squared_distances(new, threads), nan=self.typical)
-        return np.asarray(_vote(squared, self.signs, self.space.widest, self.grid)[0])
-
-
 class NearestNeighbors:
     """A score is the weighted mean of the neighbours' signs."""
 
@@ -40,18 +27,25 @@ class NearestNeighbors:
         self._geometry, self._grid = geometry, grid
         self._widest = geometry.space.widest
 
-    def held_out_scores(self, signs: Signs, seed: int, threads: int) -> Scores:
+    def held_out_scores(self, signs: Signs, job: Job) -> Scores:
         def score(row: Signs) -> Scores:
-            scores = np.zeros((len(self.settings), len(row)))
-            squared = self._geometry.squared[row == 0]
-            scores[:, row == 0] = _vote(squared, row, self._widest, self._grid)
+            scores, held_out = np.zeros((len(self.settings), len(row))), np.flatnonzero(row == 0)
+            for part in strips(len(held_out), len(row)):
+                check_cancelled()
+                squared = self._geometry.squared[held_out[part]]
+                scores[:, held_out[part]] = _vote(squared, row, self._widest, self._grid)
+            job.advance(1)
             return scores
 
-        return np.stack(list(ordered_map(score, signs, threads)))
+        return np.stack(list(ordered_map(score, signs, job.threads)))
 
-    def fit(self, signs: Signs, setting: int, seed: int, threads: int) -> Scorer:
+    def fit(self, signs: Signs, setting: int, job: Job) -> Scorer:
         grid = {name: [value] for name, value in self.settings[setting].items()}
-        return _FittedNeighbors(self._geometry.space, self._geometry.typical, signs, grid)
+        return self._geometry.scorer(partial(_vote_once, signs, self._widest, grid))
+
+
+def _vote_once(signs: Signs, widest: float, grid: Grid, squared: Matrix) -> Scores:
+    return _vote(squared, signs, widest, grid).ravel()
 
 
 def _vote(squared: Matrix, signs: Signs, widest: float, grid: Grid) -> Scores:

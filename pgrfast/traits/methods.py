@@ -6,9 +6,10 @@ from functools import cache, partial
 
 from pgrfast.errors import InputError, some_of
 from pgrfast.genotypes import Genotypes
-from pgrfast.traits.geometry import Geometry, Scaling, Space
+from pgrfast.traits.geometry import Geometry, Scaling, Space, is_complete
 from pgrfast.traits.grids import Grids, default_grids, paper_grids, replace_values
 from pgrfast.traits.kernel_machines import KernelMachine
+from pgrfast.traits.kernels import Kernels
 from pgrfast.traits.knn import NearestNeighbors
 from pgrfast.traits.model import Grid, Model
 from pgrfast.traits.random_forest import RandomForest
@@ -74,14 +75,18 @@ def prepare_models(
             for method in methods
         }
     geometry_for = cache(lambda scaling: Geometry(Space(genotypes, scaling), threads))
+    kernels_for = cache(lambda scaling: Kernels(geometry_for(scaling)))
 
     def prepare(method: str, grid: Grid) -> Model:
+        scaling = recipe.scaling(method)
         if method == "rf":
-            return RandomForest(genotypes, grid, threads)
-        geometry = geometry_for(recipe.scaling(method))
+            borrows = not recipe.paper and not is_complete(genotypes)
+            return RandomForest(
+                genotypes, geometry_for(scaling) if borrows else None, grid, threads
+            )
         if method == "knn":
-            return NearestNeighbors(geometry, grid)
-        return KernelMachine(geometry, grid, logistic=method == "ridge")
+            return NearestNeighbors(geometry_for(scaling), grid)
+        return KernelMachine(kernels_for(scaling), grid, logistic=method == "ridge")
 
     return {method: prepare(method, grid) for method, grid in grids.items()}
 

@@ -1,6 +1,7 @@
 """What the five models have in common."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from itertools import product
 from typing import Any, Protocol
 
@@ -16,18 +17,27 @@ Grid = Mapping[str, Sequence[Any]]
 Scorer = Callable[[Genotypes, int], Scores]  # takes new samples and the threads; picklable
 
 
+@dataclass(frozen=True)
+class Job:
+    """How some fits are made. `advance` gets 1 for each, perhaps in parts."""
+
+    seed: int = 0
+    threads: int = 1
+    advance: Callable[[float], None] = lambda _: None
+
+
 class Model(Protocol):
     """Prepared once from genotypes, and then fitted to any number of label vectors."""
 
     settings: list[Setting]
 
-    def held_out_scores(self, signs: Signs, seed: int, threads: int) -> Scores:
+    def held_out_scores(self, signs: Signs, job: Job) -> Scores:
         """Fit each row of `signs` with each setting: fits x settings x samples.
 
         Only the scores of a row's held-out samples mean anything.
         """
 
-    def fit(self, signs: Signs, setting: int, seed: int, threads: int) -> Scorer:
+    def fit(self, signs: Signs, setting: int, job: Job) -> Scorer:
         """Fit one label vector with `settings[setting]`."""
 
 

@@ -1,14 +1,14 @@
 """A model on the most informative markers, which are chosen afresh from each training set."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pgrfast import progress
 from pgrfast.genotypes import Genotypes
-from pgrfast.traits.model import Model, Scorer, Scores, Signs
+from pgrfast.traits.model import Model, Job, Scorer, Scores, Signs
 
 
 def most_informative(genotypes: Genotypes, signs: Signs, count: int) -> NDArray[np.intp]:
@@ -50,18 +50,17 @@ class TopMarkers:
         self._genotypes, self._count, self._prepare = genotypes, count, prepare
         self.settings = self._model_on(np.arange(count), threads=1).settings
 
-    def held_out_scores(self, signs: Signs, seed: int, threads: int) -> Scores:
+    def held_out_scores(self, signs: Signs, job: Job) -> Scores:
         subsets = most_informative(self._genotypes, signs, self._count)
-        return np.concatenate(
-            [
-                self._model_on(markers, threads).held_out_scores(row[None], seed + fit, threads)
-                for fit, (row, markers) in enumerate(zip(signs, subsets, strict=True))
-            ]
-        )
+        scores = []
+        for fit, (row, markers) in enumerate(zip(signs, subsets, strict=True)):
+            model = self._model_on(markers, job.threads)
+            scores.append(model.held_out_scores(row[None], replace(job, seed=job.seed + fit)))
+        return np.concatenate(scores)
 
-    def fit(self, signs: Signs, setting: int, seed: int, threads: int) -> Scorer:
+    def fit(self, signs: Signs, setting: int, job: Job) -> Scorer:
         (markers,) = most_informative(self._genotypes, signs[None], self._count)
-        scorer = self._model_on(markers, threads).fit(signs, setting, seed, threads)
+        scorer = self._model_on(markers, job.threads).fit(signs, setting, job)
         return _FittedOnMarkers(markers, scorer)
 
     def _model_on(self, markers: NDArray[np.intp], threads: int) -> Model:

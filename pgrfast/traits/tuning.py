@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from pgrfast.traits.calibration import Calibration, calibrate
 from pgrfast.traits.folds import Folds
-from pgrfast.traits.model import Model, Scores, Signs
+from pgrfast.traits.model import Model, Job, Scores, Signs
 
 _NEGLIGIBLE_LOSS = 1e-4  # the first setting within this of the best is taken
 
@@ -42,10 +42,10 @@ def choose(scores: Scores, signs: Signs, by_errors: bool = False) -> Choice:
     return Choice(best, float(losses[best]), calibrations[best])
 
 
-def cross_validate(model: Model, signs: Signs, folds: Folds, seed: int, threads: int) -> Scores:
+def cross_validate(model: Model, signs: Signs, folds: Folds, job: Job) -> Scores:
     """Settings x samples: each sample's scores while its fold was held out."""
     training = folds != np.arange(folds.max() + 1)[:, None]
-    scores = model.held_out_scores(signs * training, seed, threads)
+    scores = model.held_out_scores(signs * training, job)
     return scores[folds, :, np.arange(len(signs))].T
 
 
@@ -70,8 +70,12 @@ class Nesting:
                 fit_of_sample[folds == fold] = fit_on((folds >= 0) & (folds != fold))
         self._training = signs * np.frombuffer(b"".join(fits), bool).reshape(len(fits), -1)
 
-    def validate(self, model: Model, seed: int, threads: int, by_errors: bool) -> Validation:
-        scores = model.held_out_scores(self._training, seed, threads)
+    @property
+    def n_fits(self) -> int:
+        return len(self._training)
+
+    def validate(self, model: Model, job: Job, by_errors: bool) -> Validation:
+        scores = model.held_out_scores(self._training, job)
         all_scores = scores[self._outer_fit, :, np.arange(len(self._signs))].T
         choices, chosen_scores = [], np.empty(len(self._signs))
         for fold, fit_of_sample in enumerate(self._inner_fit):
