@@ -108,8 +108,9 @@ static void make_all_slots_live(grove *g)
 /* Lanes past the last candidate are searched too; empty sets never win. */
 static void clear_spare_lanes(const set_table *table, size_t words)
 {
+    const size_t bytes = ABREAST * MAX_LANES * sizeof(uint32_t);
     for (size_t w = 0; w < words; w++)
-        memset(table->sets + w * table->stride + table->count, 0, MAX_LANES * sizeof(uint32_t));
+        memset(table->sets + w * table->stride + table->count, 0, bytes);
 }
 
 static void choose_splits(grove *g, pgr_simd simd)

@@ -17,6 +17,7 @@
 
 enum {
     MAX_LANES = 16,
+    ABREAST = 2,       /* vectors of candidates that share one walk over a node's classes */
     FEW_CLASSES = 32,  /* as many as a word has bits */
     SORTED_AHEAD = 16, /* nodes sorted by class before any of them is searched */
     SEEN_BITS = 12,    /* log2 of the hash table that finds repeated candidates */
@@ -76,10 +77,10 @@ typedef struct {
     float *class_sizes;
 } grove;
 
-/* Room for whole groups of four vectors, and for one vector past the last set. */
+/* Room for whole groups of four vectors, and for ABREAST vectors past the last set. */
 PGR_INLINE size_t stride_for(size_t count)
 {
-    return PGR_CEIL_DIV(count, 4 * MAX_LANES) * (4 * MAX_LANES) + MAX_LANES;
+    return PGR_CEIL_DIV(count, 4 * MAX_LANES) * (4 * MAX_LANES) + ABREAST * MAX_LANES;
 }
 
 PGR_INLINE bool has_bit(const uint32_t *set, size_t i) { return set[i / 32] >> (i % 32) & 1; }

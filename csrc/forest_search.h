@@ -1,6 +1,7 @@
 /* The search for each open node's best split, with a candidate in each vector lane. */
 
 #define leaders PGR_ON(leaders)
+#define FOR_ABREAST PGR_UNROLL for (size_t v = 0; v < ABREAST; v++)
 
 /* The best candidate so far in each lane. */
 typedef struct {
@@ -63,8 +64,7 @@ PGR_HELPER void PGR_ON(sort_small)(const grove *g, const uint32_t *node, size_t 
 
 /* With x of a class's t slots inside, (x + (t << 16))^2 is x^2 + (2xt << 16) in 32 bits: one
  * product gives the squares inside and, through (t - x)^2 = t^2 - 2xt + x^2, those outside. */
-PGR_HELPER uint32_t PGR_ON(best_small)(const grove *g, const uint32_t *slots,
-                                       const small_node *sorted, size_t words)
+PGR_HELPER uint32_t PGR_ON(best_small)(const grove *g, const small_node *sorted, size_t words)
 {
     const size_t stride = g->candidate_slots.stride;
     uint32_t size = 0, squares = 0;
@@ -74,21 +74,27 @@ PGR_HELPER uint32_t PGR_ON(best_small)(const grove *g, const uint32_t *slots,
         squares += class_size * class_size;
     }
     leaders best = PGR_ON(no_leaders)();
-    for (size_t candidate = 0; candidate < g->candidate_slots.count; candidate += LANES) {
+    for (size_t candidate = 0; candidate < g->candidate_slots.count; candidate += ABREAST * LANES) {
         const uint32_t *sets = g->candidate_slots.sets + candidate;
-        BITS sums = bits_all(0);
+        BITS counts[ABREAST], sums[ABREAST];
+        FOR_ABREAST counts[v] = sums[v] = bits_all(0);
         uint32_t rest = sorted->present;
         do {
-            size_t k = (size_t)pgr_lowest_bit(rest);
-            BITS x = PGR_ON(count_in)(bits_all(sorted->high_size[k]), sets, stride,
-                                      sorted->slots[0] + k, FEW_CLASSES, words);
-            sums = bits_add(sums, bits_mul(x, x));
+            const size_t k = (size_t)pgr_lowest_bit(rest);
+            FOR_ABREAST {
+                BITS x = PGR_ON(count_in)(bits_all(sorted->high_size[k]), sets + v * LANES, stride,
+                                          sorted->slots[0] + k, FEW_CLASSES, words);
+                counts[v] = bits_add(counts[v], x);
+                sums[v] = bits_add(sums[v], bits_mul(x, x));
+            }
         } while (rest &= rest - 1);
-        REAL size_in = real_of(PGR_ON(count_in)(bits_all(0), sets, stride, slots, 1, words));
-        REAL squares_in = real_of(bits_and(sums, bits_all(0xFFFF)));
-        REAL products = real_of(bits_from_high(sums));
-        REAL squares_out = real_add(real_sub(real_all((float)squares), products), squares_in);
-        PGR_ON(challenge)(&best, real_all((float)size), size_in, squares_in, squares_out);
+        FOR_ABREAST {
+            REAL size_in = real_of(bits_and(counts[v], bits_all(0xFFFF)));
+            REAL squares_in = real_of(bits_and(sums[v], bits_all(0xFFFF)));
+            REAL products = real_of(bits_from_high(sums[v]));
+            REAL squares_out = real_add(real_sub(real_all((float)squares), products), squares_in);
+            PGR_ON(challenge)(&best, real_all((float)size), size_in, squares_in, squares_out);
+        }
     }
     return PGR_ON(least_at_peak)(best.score, best.number);
 }
@@ -104,7 +110,7 @@ PGR_HELPER void PGR_ON(search_small)(grove *g, size_t words)
         for (size_t i = 0; i < count; i++)
             PGR_ON(sort_small)(g, node + i * size, words, sorted + i);
         for (size_t i = 0; i < count; i++, node += size)
-            node[NODE_SPLIT] = PGR_ON(best_small)(g, node + NODE_SLOTS, sorted + i, words);
+            node[NODE_SPLIT] = PGR_ON(best_small)(g, sorted + i, words);
     }
 }
 
@@ -144,20 +150,26 @@ PGR_KERNEL uint32_t PGR_ON(best_large)(grove *g, const uint32_t *node)
     float size = 0;
     for (size_t k = 0; k < classes; k++) size += g->class_sizes[k];
     leaders best = PGR_ON(no_leaders)();
-    for (size_t candidate = 0; candidate < g->candidate_slots.count; candidate += LANES) {
+    for (size_t candidate = 0; candidate < g->candidate_slots.count; candidate += ABREAST * LANES) {
         const uint32_t *sets = g->candidate_slots.sets + candidate;
         const term *t = g->terms;
-        REAL size_in = real_all(0.0f), squares_in = size_in, squares_out = size_in;
+        REAL size_in[ABREAST], squares_in[ABREAST], squares_out[ABREAST];
+        FOR_ABREAST size_in[v] = squares_in[v] = squares_out[v] = real_all(0.0f);
         for (size_t k = 0; k < classes; k++) {
-            BITS count = bits_all(0);
-            for (; t < g->terms + g->class_ends[k]; t++)
-                count = PGR_ON(count_in)(count, sets + t->word * stride, 0, &t->bits, 0, 1);
-            REAL in = real_of(count), out = real_sub(real_all(g->class_sizes[k]), in);
-            size_in = real_add(size_in, in);
-            squares_in = real_add(squares_in, real_mul(in, in));
-            squares_out = real_add(squares_out, real_mul(out, out));
+            BITS count[ABREAST];
+            FOR_ABREAST count[v] = bits_all(0);
+            do {
+                const uint32_t *word = sets + t->word * stride;
+                FOR_ABREAST count[v] = PGR_ON(count_in)(count[v], word + v * LANES, 0, &t->bits, 0, 1);
+            } while (++t < g->terms + g->class_ends[k]);
+            FOR_ABREAST {
+                REAL in = real_of(count[v]), out = real_sub(real_all(g->class_sizes[k]), in);
+                size_in[v] = real_add(size_in[v], in);
+                squares_in[v] = real_add(squares_in[v], real_mul(in, in));
+                squares_out[v] = real_add(squares_out[v], real_mul(out, out));
+            }
         }
-        PGR_ON(challenge)(&best, real_all(size), size_in, squares_in, squares_out);
+        FOR_ABREAST PGR_ON(challenge)(&best, real_all(size), size_in[v], squares_in[v], squares_out[v]);
     }
     return PGR_ON(least_at_peak)(best.score, best.number);
 }
