@@ -1,8 +1,10 @@
-/* A line is read by the first of three routes that fits it:
- *   1. nothing but biallelic calls of one width, straight from the text (vcf_dosage_body.h);
- *   2. the same calls at the start of longer cells, which a scan for tabs finds;
+/* A line's calls are read by the first of three routes that fits them:
+ *   1. biallelic calls of the ploidy that the last line had (vcf_dosage_body.h);
+ *   2. calls of one or two one-digit alleles (vcf_short_body.h);
  *   3. anything else, by looking each call up (vcf_calls.c).
- * All three give the same result, and only the last one reports faults in calls. */
+ * The first two work on vectors: straight from the text if the cells are bare calls of one width,
+ * and else from copies of the cells' starts, which a scan for tabs finds. All give the same result,
+ * and only the last one reports faults in calls. */
 #include <stdlib.h>
 
 #include "simd/platform.h"
@@ -35,18 +37,32 @@ static format_keys read_format(const vcf_parser *parser, const char *key, const 
     return (format_keys){call, !needs_depth ? -1 : total_depth < 0 ? allele_depths : total_depth};
 }
 
+/* Step over any digits. Four are read at once, as a branch on their count cannot be predicted. */
+PGR_INLINE int64_t read_number(const char **at)
+{
+    static const int64_t POWERS[] = {1, 10, 100, 1000, 10000};
+    for (int64_t number = 0;;) {
+        uint64_t digits = (uint32_t)pgr_load_word(*at) ^ 0x30303030;
+        const uint64_t others = ((digits + 0x76767676) | digits) & 0x80808080;
+        const int count = pgr_lowest_bit(others | 1ull << 32) / 8;
+        digits = (uint32_t)(digits << (32 - 8 * count)); /* now with leading zeros */
+        const uint64_t pairs = (digits * 10 + (digits >> 8)) & 0x00ff00ff;
+        number = number * POWERS[count] + (int64_t)((pairs & 0xff) * 100 + (pairs >> 16));
+        number = PGR_MIN(number, LARGEST_DEPTH);
+        *at += count;
+        if (count < 4) return number;
+    }
+}
+
 /* The reads in a DP or AD field. What is no number, such as ".", counts as none. */
 PGR_INLINE int64_t sum_of_numbers(const char *at)
 {
     int64_t sum = 0;
     do {
-        int64_t number = 0;
-        for (; *at >= '0' && *at <= '9'; at++)
-            number = PGR_MIN(10 * number + (*at - '0'), LARGEST_DEPTH);
-        sum = PGR_MIN(sum + number, LARGEST_DEPTH);
+        sum += read_number(&at);
         at += *at == '.';
     } while (*at++ == ',');
-    return sum;
+    return PGR_MIN(sum, LARGEST_DEPTH);
 }
 
 static int64_t count_alleles(const char *alt)
@@ -62,10 +78,10 @@ static bool is_blank(const char *at, const char *end)
     return at == end;
 }
 
-static int wrong_columns(vcf_parser *parser, const char *at, const char *end)
+static int wrong_columns(vcf_parser *parser, const char *end)
 {
     int64_t count = 1;
-    for (; at < end; at++) count += *at == '\t';
+    for (const char *at = parser->line; at < end; at++) count += *at == '\t';
     return vcf_fault(parser, PGR_VCF_COLUMNS, 0, count);
 }
 
@@ -74,6 +90,24 @@ static int add_site(pgr_buffer *sites, const char *line, const char *end)
     if (pgr_buffer_append(sites, line, (size_t)(end - line))) return PGR_ERR_MEMORY;
     ((char *)sites->data)[sites->size - 1] = '\n';
     return PGR_OK;
+}
+
+/* The first `width` bytes of 64 cells, side by side. */
+PGR_INLINE void copy_calls(char *restrict copies, const char *const *cells, int width)
+{
+    PGR_UNROLL
+    for (int k = 0; k < 64; k++) memcpy(copies + k * width, cells[k], (size_t)width);
+}
+
+/* Move `plane_words` to the output, which has room for them. */
+PGR_INLINE void add_plane_words(vcf_parser *parser, int n_planes)
+{
+    const int64_t n_words = PGR_CEIL_DIV(parser->options->n_samples, 64);
+    const size_t plane_bytes = (size_t)parser->plane_bytes;
+    pgr_buffer *planes = &parser->out->planes;
+    for (int bit = 0; bit < n_planes; bit++, planes->size += plane_bytes)
+        memcpy((char *)planes->data + planes->size, parser->plane_words + bit * n_words,
+               plane_bytes);
 }
 
 #define PGR_BODY "vcf_body.h"
@@ -100,9 +134,10 @@ static int read_lines(pgr_simd simd, vcf_parser *parser, const char *text, int64
     for (const char *line = text; line < text + size; parser->out->n_lines++) {
         const char *newline = memchr(line, '\n', (size_t)(text + size - line)), *end = newline;
         while (end > line && end[-1] == '\r') end--;
+        parser->line = line;
         int status = is_blank(line, end) ? PGR_OK
                      : *line == '#'      ? skip_header_line(parser, line, end)
-                                         : PGR_DISPATCH(simd, read_record)(parser, line, end);
+                                         : PGR_DISPATCH(simd, read_record)(parser, end);
         if (status) {
             parser->out->fault.line_start = offset + (line - text);
             return status;
@@ -141,16 +176,17 @@ int pgr_vcf_parse(pgr_simd simd, const char *text, int64_t size, const pgr_vcf_o
         .plane_bytes = PGR_CEIL_DIV(options->n_samples, 8),
         .likely_ploidy = 2,
         .cells = malloc(room * sizeof *parser.cells),
-        .plane_words = malloc(3 * (room / 64) * sizeof *parser.plane_words),
+        .plane_words = malloc(VCF_VECTOR_PLANES * (room / 64) * sizeof *parser.plane_words),
+        .allele_masks = malloc(room / 64 * sizeof *parser.allele_masks),
         .states = malloc(room * sizeof *parser.states),
         .code_bytes = {calloc(room, 1), calloc(room, 1)},
         .shown = malloc(room * sizeof *parser.shown),
         .sorted = malloc(room * sizeof *parser.sorted),
         .spellings = calloc(1 << VCF_SPELLING_BITS, sizeof *parser.spellings),
     };
-    void *const scratch[] = {(void *)parser.cells, parser.plane_words,   parser.states,
-                             parser.code_bytes[0], parser.code_bytes[1], parser.shown,
-                             parser.sorted,        parser.spellings};
+    void *const scratch[] = {(void *)parser.cells, parser.plane_words,   parser.allele_masks,
+                             parser.states,        parser.code_bytes[0], parser.code_bytes[1],
+                             parser.shown,         parser.sorted,        parser.spellings};
     const size_t n_scratch = sizeof scratch / sizeof *scratch;
     /* Two bits for every four bytes is the most that diploid calls need. */
     int status = pgr_buffer_reserve(&markers->planes, (size_t)size / 16) ? PGR_OK : PGR_ERR_MEMORY;

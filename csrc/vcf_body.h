@@ -1,6 +1,7 @@
 #include "simd/bytes.h"
 
 #include "vcf_dosage_body.h"
+#include "vcf_short_body.h"
 
 /* Note where a field starts after each tab from `at` up to `end`, and return how many. Stops soon
  * after `wanted`, and may write CELL_SLACK entries past it. */
@@ -87,32 +88,46 @@ PGR_KERNEL bool PGR_ON(find_cells)(vcf_parser *parser, const char *first, const 
            (count > n_samples && is_blank(parser->cells[n_samples], end));
 }
 
-/* A line from `line` up to `end`, after which VCF_OVERREAD bytes can be read. */
-PGR_KERNEL int PGR_ON(read_record)(vcf_parser *parser, const char *line, const char *end)
+/* Add the coding and the planes of the cells from `first` up to `end`, by the first route that
+ * fits them. */
+PGR_KERNEL int PGR_ON(read_calls)(vcf_parser *parser, format_keys keys, int64_t n_alt_alleles,
+                                  const char *first, const char *end)
 {
+    const int64_t n_samples = parser->options->n_samples;
+    const int n_short = (int)PGR_MIN(vcf_largest_allele(n_alt_alleles) + 1, VCF_DIGITS);
+    const bool is_call_first = keys.call == 0 && keys.depth < 0;
+    if (is_call_first && PGR_ON(read_bare_dosages)(parser, first, end))
+        return pgr_vcf_add_dosage_coding(parser, parser->likely_ploidy);
+    if (is_call_first && PGR_ON(mask_bare_calls)(parser, first, end, n_short))
+        return add_short_calls(parser, n_short);
+
+    if (!PGR_ON(find_cells)(parser, first, end)) return wrong_columns(parser, end);
+    if (!is_call_first) PGR_ON(select_calls)(parser, keys);
+    for (int k = 0; k < (-n_samples & 63); k++) parser->cells[n_samples + k] = MISSING_CALL;
+    if (PGR_ON(read_cell_dosages)(parser))
+        return pgr_vcf_add_dosage_coding(parser, parser->likely_ploidy);
+    if (PGR_ON(mask_cell_calls)(parser, n_short)) return add_short_calls(parser, n_short);
+    return PGR_ON(read_any_calls)(parser, n_alt_alleles);
+}
+
+/* The parser's line, up to `end`, after which VCF_OVERREAD bytes can be read. */
+PGR_KERNEL int PGR_ON(read_record)(vcf_parser *parser, const char *end)
+{
+    const char *const line = parser->line;
     pgr_vcf_markers *out = parser->out;
     const char *fields[FIRST_SAMPLE + 1 + CELL_SLACK];
     fields[0] = line;
     if (PGR_ON(find_fields)(line, end, FIRST_SAMPLE, fields + 1) < FIRST_SAMPLE)
-        return wrong_columns(parser, line, end);
+        return wrong_columns(parser, end);
     const format_keys keys = read_format(parser, fields[FORMAT], fields[FIRST_SAMPLE] - 1);
-    const bool is_call_first = keys.call == 0 && keys.depth < 0;
-    if (!pgr_buffer_reserve(&out->planes, 3 * (size_t)parser->plane_bytes)) return PGR_ERR_MEMORY;
-
-    bool is_read = is_call_first && PGR_ON(read_bare_dosages)(parser, fields[FIRST_SAMPLE], end);
-    if (!is_read) {
-        if (!PGR_ON(find_cells)(parser, fields[FIRST_SAMPLE], end))
-            return wrong_columns(parser, line, end);
-        if (keys.call < 0) {
-            out->n_without_gt++;
-            return PGR_OK;
-        }
-        if (!is_call_first) PGR_ON(select_calls)(parser, keys);
-        for (int k = 0; k < (-parser->options->n_samples & 63); k++)
-            parser->cells[parser->options->n_samples + k] = MISSING_CALL;
-        is_read = PGR_ON(read_cell_dosages)(parser);
+    if (keys.call < 0) {
+        out->n_without_gt++;
+        const bool is_whole = PGR_ON(find_cells)(parser, fields[FIRST_SAMPLE], end);
+        return is_whole ? PGR_OK : wrong_columns(parser, end);
     }
-    int status = is_read ? pgr_vcf_add_dosage_coding(parser, parser->likely_ploidy)
-                         : PGR_ON(read_any_calls)(parser, count_alleles(fields[ALT]));
+    if (!pgr_buffer_reserve(&out->planes, VCF_VECTOR_PLANES * (size_t)parser->plane_bytes))
+        return PGR_ERR_MEMORY;
+    int status =
+        PGR_ON(read_calls)(parser, keys, count_alleles(fields[ALT]), fields[FIRST_SAMPLE], end);
     return status ? status : add_site(&out->sites, line, fields[ALT + 1]);
 }

@@ -153,64 +153,21 @@ static int compare_genotypes(const void *left, const void *right)
     return (a->ploidy > b->ploidy) - (a->ploidy < b->ploidy);
 }
 
-static uint32_t last_allele(vcf_genotype genotype) { return genotype.alleles[genotype.ploidy - 1]; }
-
 static vcf_genotype genotype_of(const vcf_parser *parser, uint32_t state)
 {
     const uint32_t *values = parser->out->genotypes.values.data;
     const uint32_t *starts = parser->out->genotypes.starts.data;
     const uint32_t index = state - VCF_FIRST_GENOTYPE;
-    return (vcf_genotype){values + starts[index], starts[index + 1] - starts[index], state};
+    return (vcf_genotype){values + starts[index], starts[index + 1] - starts[index], index, 0};
 }
 
 static int first_unlisted_allele(vcf_parser *parser, int64_t largest, int64_t n_alt_alleles)
 {
     for (int64_t sample = 0;; sample++) {
         uint32_t state = parser->states[sample];
-        if (state >= VCF_FIRST_GENOTYPE && last_allele(genotype_of(parser, state)) > largest)
+        if (state >= VCF_FIRST_GENOTYPE && vcf_last_allele(genotype_of(parser, state)) > largest)
             return vcf_fault(parser, PGR_VCF_ALLELE, sample, n_alt_alleles);
     }
-}
-
-int pgr_vcf_add_dosage_coding(vcf_parser *parser, int ploidy)
-{
-    pgr_vcf_markers *out = parser->out;
-    uint32_t index = parser->dosage_codings[ploidy] - 1;
-    if (!parser->dosage_codings[ploidy]) {
-        uint32_t alleles[PGR_VCF_MAX_PLOIDY] = {0}, coding[PGR_VCF_MAX_PLOIDY + 1];
-        int status = PGR_OK;
-        for (int dosage = 0; dosage <= ploidy && !status; dosage++) {
-            if (dosage) alleles[ploidy - dosage] = 1;
-            status = pgr_lists_index(&out->genotypes, alleles, (uint32_t)ploidy, &coding[dosage]);
-        }
-        if (!status) status = pgr_lists_index(&out->codings, coding, (uint32_t)ploidy + 1, &index);
-        if (status) return status;
-        parser->dosage_codings[ploidy] = index + 1;
-    }
-    return pgr_buffer_append(&out->coding_ids, &index, sizeof index);
-}
-
-static int code_by_dosage(vcf_parser *parser, uint32_t n_genotypes, uint32_t ploidy)
-{
-    uint32_t *code_of_state = parser->code_of_state.data;
-    for (uint32_t k = 0; k < n_genotypes; k++)
-        for (uint32_t copy = 0; copy < ploidy; copy++) /* read_states left a 1 */
-            code_of_state[parser->sorted[k].state] += parser->sorted[k].alleles[copy];
-    parser->likely_ploidy = (int)ploidy;
-    return pgr_vcf_add_dosage_coding(parser, (int)ploidy);
-}
-
-static int code_by_rank(vcf_parser *parser, uint32_t n_genotypes)
-{
-    uint32_t *code_of_state = parser->code_of_state.data, *coding = parser->shown, index;
-    if (n_genotypes > PGR_VCF_MAX_GENOTYPES) return vcf_fault(parser, PGR_VCF_GENOTYPES, 0, 0);
-    qsort(parser->sorted, n_genotypes, sizeof *parser->sorted, compare_genotypes);
-    for (uint32_t k = 0; k < n_genotypes; k++) {
-        code_of_state[parser->sorted[k].state] = k + 1;
-        coding[k] = parser->sorted[k].state - VCF_FIRST_GENOTYPE;
-    }
-    int status = pgr_lists_index(&parser->out->codings, coding, n_genotypes, &index);
-    return status ? status : pgr_buffer_append(&parser->out->coding_ids, &index, sizeof index);
 }
 
 static void write_code_bytes(vcf_parser *parser, int n_planes)
@@ -226,34 +183,28 @@ static void write_code_bytes(vcf_parser *parser, int n_planes)
 
 int pgr_vcf_code_calls(vcf_parser *parser, int64_t n_alt_alleles, int *n_planes)
 {
-    uint32_t n_shown = 0, n_genotypes = 0, largest = 0, ploidy = 2;
+    uint32_t n_shown = 0, n_genotypes = 0;
     int status = cover_states(parser);
     if (!status) status = read_states(parser, &n_shown);
     if (status) return status;
 
-    bool has_one_ploidy = true;
+    vcf_genotype *const sorted = parser->sorted;
+    const int64_t largest = vcf_largest_allele(n_alt_alleles);
     for (uint32_t k = 0; k < n_shown; k++) {
         if (parser->shown[k] < VCF_FIRST_GENOTYPE) continue;
-        vcf_genotype genotype = genotype_of(parser, parser->shown[k]);
-        has_one_ploidy &= !n_genotypes || genotype.ploidy == ploidy;
-        ploidy = genotype.ploidy;
-        largest = PGR_MAX(largest, last_allele(genotype));
-        parser->sorted[n_genotypes++] = genotype;
+        sorted[n_genotypes] = genotype_of(parser, parser->shown[k]);
+        if (vcf_last_allele(sorted[n_genotypes++]) > largest)
+            return first_unlisted_allele(parser, largest, n_alt_alleles);
     }
-    /* The specification's own conformance files call allele 1 where ALT is ".". */
-    const int64_t allowed = PGR_MAX(n_alt_alleles, 1);
-    if (largest > allowed) return first_unlisted_allele(parser, allowed, n_alt_alleles);
-
-    const bool by_dosage = has_one_ploidy && largest <= 1;
-    status = by_dosage ? code_by_dosage(parser, n_genotypes, ploidy)
-                       : code_by_rank(parser, n_genotypes);
+    qsort(sorted, n_genotypes, sizeof *sorted, compare_genotypes);
+    status = pgr_vcf_add_coding(parser, n_genotypes, n_planes);
     if (status) return status;
-    *n_planes = 0;
-    for (uint32_t top = by_dosage ? ploidy + 1 : n_genotypes; top; top >>= 1) ++*n_planes;
 
     uint32_t *code_of_state = parser->code_of_state.data;
+    uint32_t *code_of_genotype = code_of_state + VCF_FIRST_GENOTYPE;
     code_of_state[VCF_MISSING] = code_of_state[VCF_HALF_CALL] = 0;
+    for (uint32_t k = 0; k < n_genotypes; k++) code_of_genotype[sorted[k].index] = sorted[k].code;
     write_code_bytes(parser, *n_planes);
-    for (uint32_t k = 0; k < n_genotypes; k++) code_of_state[parser->sorted[k].state] = 0;
+    for (uint32_t k = 0; k < n_genotypes; k++) code_of_genotype[sorted[k].index] = 0;
     return PGR_OK;
 }

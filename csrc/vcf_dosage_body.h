@@ -37,6 +37,11 @@ PGR_HELPER vec PGR_ON(either)(vec bytes, char one, char other)
     return vec_or(bytes_equal(bytes, one), bytes_equal(bytes, other));
 }
 
+PGR_HELPER vec PGR_ON(ends_call)(vec bytes)
+{
+    return vec_or(PGR_ON(either)(bytes, '\t', ':'), PGR_ON(either)(bytes, '\n', '\r'));
+}
+
 /* Read 64 calls. `in_place` ones are the line's own text, so the caller checks how they end. The
  * others are copies of the start of each cell, and may be missing calls with fewer alleles. */
 PGR_HELPER vcf_group PGR_ON(read_group)(const char *calls, int ploidy, bool in_place)
@@ -53,9 +58,7 @@ PGR_HELPER vcf_group PGR_ON(read_group)(const char *calls, int ploidy, bool in_p
             const vec allele = columns[2 * copy], next = columns[2 * copy + 1];
             const vec digit = bytes_equal(vec_or(allele, ones), '1');
             const vec dot = bytes_equal(allele, '.');
-            const vec ends = in_place ? all
-                                      : vec_or(PGR_ON(either)(next, '\t', ':'),
-                                               PGR_ON(either)(next, '\n', '\r'));
+            const vec ends = in_place ? all : PGR_ON(ends_call)(next);
             code = vec_add(code, vec_and(allele, ones));
             only_digits = vec_and(only_digits, digit);
             only_dots = vec_and(only_dots, dot);
@@ -84,19 +87,14 @@ PGR_HELPER bool PGR_ON(read_dosages)(vcf_parser *parser, const char *text, int p
                                      bool in_place)
 {
     const int n_planes = VCF_DOSAGE_PLANES(ploidy), width = 2 * ploidy;
-    const int64_t n_samples = parser->options->n_samples, plane_bytes = parser->plane_bytes;
-    const char *const *const cells = parser->cells;
+    const int64_t n_samples = parser->options->n_samples;
     uint64_t *const words = parser->plane_words;
     uint64_t any_called = 0;
     const int64_t n_words = PGR_CEIL_DIV(n_samples, 64);
     int64_t n_half_calls = 0;
     for (int64_t first = 0; first < n_samples; first += 64) {
         char copies[64 * VCF_WIDEST_CALL];
-        if (!in_place) {
-            PGR_UNROLL
-            for (int k = 0; k < 64; k++)
-                memcpy(copies + k * width, cells[first + k], (size_t)width);
-        }
+        if (!in_place) copy_calls(copies, parser->cells + first, width);
         const char *calls = in_place ? text + first * width : copies;
         const vcf_group group = PGR_ON(read_group)(calls, ploidy, in_place);
         const bool is_last = n_samples - first <= 64;
@@ -108,9 +106,7 @@ PGR_HELPER bool PGR_ON(read_dosages)(vcf_parser *parser, const char *text, int p
             any_called |= words[bit * n_words + first / 64] = used & group.planes[bit];
     }
     if (!any_called && ploidy != 2) return false; /* a marker without calls counts as diploid */
-    pgr_buffer *planes = &parser->out->planes;
-    for (int bit = 0; bit < n_planes; bit++, planes->size += (size_t)plane_bytes)
-        memcpy((char *)planes->data + planes->size, words + bit * n_words, (size_t)plane_bytes);
+    add_plane_words(parser, n_planes);
     parser->out->n_half_calls += n_half_calls;
     return true;
 }

@@ -38,6 +38,7 @@ def assert_same(one, other):
 def test_calls_equal_those_of_the_slow_reader(read, simd, n_samples):
     text = random_vcf(n_samples, n_samples, 50)
     text += random_vcf(1, n_samples, 50, ["haploid", "diploid", "tetraploid"], ["GT"])
+    text += random_vcf(2, n_samples, 50, ["triallelic", "sex chromosome", "ten alleles"], ["GT"])
     expected, n_half_calls, _ = slow_read(text)
     panel = read(text)
     assert genotypes_of(panel) == expected
@@ -82,6 +83,14 @@ def test_a_few_wide_markers_leave_the_others_at_two_bits(read):
     multi = Coding(((1, 1), (2, 2)))
     expected = [DIPLOID, Coding.biallelic(4), multi, DIPLOID, DIPLOID]
     assert [calls.codings[k] for k in calls.coding_ids] == expected
+
+
+def test_every_short_genotype_at_one_site(read, simd):
+    cells = [*"0123456789", *(f"{a}/{b}" for a, b in itertools.product(range(10), repeat=2))]
+    text = vcf_text(len(cells), [record(cells, alt=",".join("G" * 9))])
+    (coding,) = read(text).calls(slice(None)).codings
+    assert list(coding.genotypes) == sorted(set(slow_read(text)[0][0]))
+    assert genotypes_of(read(text)) == slow_read(text)[0]
 
 
 def test_a_site_with_thousands_of_genotypes(read, simd):

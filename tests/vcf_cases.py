@@ -21,6 +21,9 @@ KINDS = {  # the ploidies and the number of alleles
     "decaploid": ([10], 3),
     "mixed": ([1, 2, 4], 2),
     "triallelic": ([2], 3),
+    "sex chromosome": ([1, 2], 2),
+    "ten alleles": ([1, 2], 10),
+    "eleven alleles": ([2], 11),
     "microsatellite": ([2, 4], 40),
 }
 FORMATS = ["GT", "GT:DP", "GT:AD:XX:DP", "GT:XX:AD"]
@@ -60,7 +63,7 @@ def _random_record(rng, n_samples, ploidies, n_alleles, keys, position):
             alleles[rng.randrange(len(alleles))] = "."
         values = {
             "GT": rng.choice("/|").join(alleles),
-            "DP": rng.choice([".", "0", "4", "5", "17", "1200"]),
+            "DP": rng.choice([".", "0", "4", "5", "17", "905", "1200", "123456"]),
             "AD": rng.choice([".", "0,0", "2,2", "2,3", "4,.", "100,0,7"]),
             "XX": "x" * rng.choice([1, 1, 3, 70]),
         }
