@@ -1,11 +1,13 @@
 """Neighbour joining beside anjl, and what surrounds it."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
-from harness import THREADS, Peer
+from harness import THREADS, Peer, pgrfast_command
 
 import pgrfast
-from pgrfast.io.matrix import read_matrix, write_matrix
+from pgrfast.io.matrix import write_matrix
 from pgrfast.subtrees import SubtreeVote
 
 LARGE = pytest.mark.large
@@ -27,33 +29,76 @@ def panel_distances(panel):
 
 
 def varied(d, kind):
+    """A panel's distances, or others of that size which are hard on pruning."""
     n, rng = len(d), np.random.default_rng(0)
-    if kind == "all tied":
-        return np.float32(0.3) * (1 - np.eye(n, dtype=np.float32))
     if kind == "panel":
         return d
-    originals = n // 2 if kind == "half duplicates" else 1
-    rows = rng.permutation(np.r_[: n // 2, rng.integers(originals, size=n // 2)])
-    return d[np.ix_(rows, rows)]
+    if kind in ("half duplicates", "half one clone"):
+        originals = n // 2 if kind == "half duplicates" else 1
+        rows = rng.permutation(np.r_[: n // 2, rng.integers(originals, size=n // 2)])
+        return d[np.ix_(rows, rows)]
+    if kind == "non-metric":  # as raw counts are when a quarter of the samples are 70% missing
+        called = np.where(rng.random(n) < 0.25, 0.3, 1).astype(np.float32)
+        upper = d * called * called[:, None]
+    elif kind == "structureless":
+        upper = rng.random((n, n), np.float32)
+    elif kind == "star-like":
+        arms = rng.random(n, np.float32)
+        upper = arms + arms[:, None] + rng.random((n, n), np.float32) / 100
+    elif kind == "all tied":
+        upper = np.full_like(d, 0.3)
+    upper = np.triu(upper, 1)
+    return upper + upper.T
 
 
-@pytest.mark.parametrize(
-    ("n", "kind"),
-    [
-        *((2000, kind) for kind in ["panel", "half duplicates", "half one clone", "all tied"]),
-        *(pytest.param(10_000, k, marks=LARGE) for k in ["panel", "half duplicates", "all tied"]),
-    ],
-)
-def test_neighbor_joining(race, panel_distances, n, kind):
+KINDS = [
+    "panel",
+    "half duplicates",
+    "half one clone",
+    "non-metric",
+    "structureless",
+    "star-like",
+    "all tied",
+]
+
+
+@pytest.fixture
+def race_anjl(race):
     anjl = pytest.importorskip("anjl", reason="pip install anjl")
-    d = varied(panel_distances(n), kind)
-    anjl.dynamic_nj(d[:50, :50].copy())
-    race(
-        f"neighbour joining, {n:,}, {kind}",
-        ours=lambda: pgrfast.neighbor_joining(d, threads=THREADS),
-        peer=Peer("anjl.dynamic_nj", lambda: anjl.dynamic_nj(d), rounds=3 if n <= 2000 else 1),
-        target=2,
-    )
+
+    def run(job, d, threads=THREADS):
+        anjl.dynamic_nj(d[:50, :50].copy())
+        rounds = 3 if len(d) <= 2000 else 1
+        race(
+            f"neighbour joining, {len(d):,}, {job}",
+            ours=lambda: pgrfast.neighbor_joining(d, threads=threads),
+            peer=Peer(
+                "anjl.dynamic_nj", lambda: anjl.dynamic_nj(d, parallel=threads > 1), 1, rounds
+            ),
+            target=2,
+        )
+
+    return run
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("n", [2000, pytest.param(10_000, marks=LARGE)])
+def test_neighbor_joining(race_anjl, panel_distances, n, kind):
+    race_anjl(kind, varied(panel_distances(n), kind))
+
+
+@pytest.mark.parametrize("n", [80, 300])
+def test_few_samples(race_anjl, panel_distances, n):
+    race_anjl("panel", panel_distances(n))
+
+
+def test_one_thread(race_anjl, panel_distances):
+    race_anjl("one thread", panel_distances(2000), threads=1)
+
+
+def test_avx2(race_anjl, panel_distances, force_simd):
+    force_simd("avx2")
+    race_anjl("AVX2", panel_distances(2000))
 
 
 @LARGE
@@ -68,13 +113,30 @@ def test_subtree_vote(race, panel_distances):
     race("subtree vote, 2,000 x 1,000 label sets", lambda: SubtreeVote(tree).vote(labels))
 
 
-@pytest.mark.parametrize("form", ["tsv", "phy"])
-def test_text_matrix(race, form, tmp_path):
-    d = np.random.default_rng(0).random((2000, 2000)) * (1 - np.eye(2000))
-    names, path = [f"s{i}" for i in range(2000)], tmp_path / f"d.{form}"
+def test_newick(race, panel_distances):
+    tree = pgrfast.neighbor_joining(panel_distances(2000))
+    race("Newick, 2,000", lambda: replace(tree).newick())  # a copy has no cached layout
 
-    def write_and_read():
-        write_matrix(path, d, names, force=True)
-        read_matrix(path)
 
-    race(f"write and read a 2,000 x 2,000 {form}", write_and_read)
+def test_tree_from_genotypes(race, panel, tmp_path):
+    command = pgrfast_command("tree", panel(2000, 100_000).bed, "-o", tmp_path / "t.nwk", "--force")
+    race("pgrfast tree, 2,000 x 100,000 bed", command)
+
+
+@pytest.mark.parametrize("form", ["npy", "h5", "tsv", "phy"])
+@pytest.mark.parametrize("n", [2000, pytest.param(10_000, marks=LARGE)])
+@pytest.mark.parametrize("job", ["write", "tree"])
+def test_matrix_file(race, panel_distances, job, n, form, tmp_path):
+    d, path = panel_distances(n).astype(np.float64), tmp_path / f"d.{form}"
+
+    def write():
+        path.unlink(missing_ok=True)
+        write_matrix(path, d, [f"s{i}" for i in range(n)])
+
+    if job == "write":
+        race(f"write a {n:,} x {n:,} {form}", write)
+    else:
+        write()
+        command = pgrfast_command("tree", path, "-o", tmp_path / "t.nwk", "--force")
+        race(f"pgrfast tree, {n:,} x {n:,} {form}", command)
+    path.unlink()  # pytest would keep gigabytes

@@ -40,6 +40,20 @@ def test_every_form_keeps_every_bit(form, dtype, distances, tmp_path):
     assert names == (None if form == "npy" else NAMES)
 
 
+@pytest.mark.parametrize("form", ["npy", "h5"])
+@pytest.mark.parametrize("order", "CF")
+def test_binary_forms_over_several_bands(form, order, tmp_path):
+    d = np.random.default_rng(0).random((600, 600)).copy(order)
+    write_matrix(tmp_path / f"d.{form}", d, [f"s{i}" for i in range(600)])
+    np.testing.assert_array_equal(read_matrix(tmp_path / f"d.{form}").distances, d)
+
+
+@pytest.mark.parametrize("spelling", ["NaN", "nan", "NA", "-nan", "#N/A", "NULL", ""])
+def test_undefined_distances_in_any_spelling(spelling, read):
+    found = read(TSV.replace("0.5", spelling)).distances
+    np.testing.assert_array_equal(found, np.where(np.equal(SMALL, 0.5), np.nan, SMALL))
+
+
 def test_pandas_and_h5py_read_a_rectangle(distances, tmp_path):
     for form in ["tsv", "h5"]:
         write_matrix(tmp_path / f"d.{form}", distances[1:3], NAMES[1:3], NAMES)

@@ -13,7 +13,7 @@ from numpy.testing import assert_array_equal
 from twins import calls_of, genotypes_of, random_alleles, random_dosage, unpacked
 
 import pgrfast
-from pgrfast import Genotypes, store
+from pgrfast import Genotypes, hdf5, store
 from pgrfast.blocks import Provenance, Source
 from pgrfast.errors import (
     DamagedStoreError,
@@ -57,7 +57,7 @@ def test_the_frozen_version_1_store_opens_whole():
 
 @pytest.mark.parametrize(("n_samples", "n_markers"), [(1, 1), (9, 0), (70, 300), (2100, 12)])
 def test_round_trip_over_many_tiles(tmp_path, monkeypatch, n_samples, n_markers):
-    monkeypatch.setattr(store, "_TILE_BYTES", 700)
+    monkeypatch.setattr(hdf5, "_TILE_BYTES", 700)
     alleles = random_alleles(0, n_samples, n_markers)
     genotypes_of(alleles).save(tmp_path / "panel.h5")
     genotypes = pgrfast.read(tmp_path / "panel.h5")

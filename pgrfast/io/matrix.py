@@ -9,17 +9,20 @@ phy        relaxed PHYLIP, square
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from pgrfast import memory, output
+from pgrfast import memory, output, progress
 from pgrfast.errors import InputError, file_error
 from pgrfast.io import matrix_text, npy, stored
 from pgrfast.io.streams import read_head
+from pgrfast.parallel import ranges
 
 _HDF5_FORMAT = "pgrfast distances"
+# Square chunks make writing a tile, or its mirror image, as quick as writing whole rows.
+_CHUNK_SIDE = 256
 _FORM_OF_SUFFIX = {
     ".npy": "npy",
     ".h5": "h5",
@@ -62,11 +65,12 @@ def write_matrix(
     with output.atomic_file(path, force, inputs) as partial:
         if form == "h5":
             with hdf5_matrix(partial, row_names, columns, distances.dtype) as dataset:
-                dataset[...] = distances
+                for rows in _bands(len(distances), "Writing distances"):
+                    dataset[rows] = distances[rows]
             return
         with partial.open("wb") as file:
             if form == "npy":
-                np.save(file, distances)
+                _write_npy(file, distances)
             elif form == "phy":
                 matrix_text.write_phylip(file, distances, row_names)
             else:
@@ -79,13 +83,15 @@ def hdf5_matrix(
     path: Path, row_names: Sequence[str], column_names: Sequence[str], dtype: DTypeLike
 ) -> Iterator[Any]:
     """Start the h5 form and give its `distances` dataset, to be filled in any order."""
-    from pgrfast.store import create_hdf5
+    from pgrfast import hdf5
 
-    with create_hdf5(path) as file:
+    shape = len(row_names), len(column_names)
+    chunks = tuple(min(side, _CHUNK_SIDE) for side in shape) if all(shape) else None
+    with hdf5.create(path) as file:
         file.attrs["format"] = _HDF5_FORMAT
         file["samples"] = np.array(row_names, object)
         file["columns"] = np.array(column_names, object)
-        yield file.create_dataset("distances", (len(row_names), len(column_names)), dtype)
+        yield file.create_dataset("distances", shape, dtype, chunks=chunks)
 
 
 def read_matrix(path: output.PathLike) -> Matrix | None:
@@ -98,6 +104,21 @@ def read_matrix(path: output.PathLike) -> Matrix | None:
         return _read_hdf5(file)
     found = matrix_text.read(file, _allocator(file))
     return Matrix(*found) if found else None
+
+
+def _bands(n_rows: int, activity: str) -> Iterator[slice]:
+    """Rows in bands of whole chunks, which give progress and Ctrl-C their turn."""
+    with progress.task(activity, n_rows) as advance:
+        for rows in ranges(n_rows, _CHUNK_SIDE):
+            yield rows
+            advance(rows.stop - rows.start)
+
+
+def _write_npy(file: BinaryIO, distances: NDArray[np.floating]) -> None:
+    header = np.lib.format.header_data_from_array_1_0(distances) | {"fortran_order": False}
+    np.lib.format.write_array_header_1_0(file, header)
+    for rows in _bands(len(distances), "Writing distances"):
+        file.write(np.ascontiguousarray(distances[rows]).data)
 
 
 def _allocator(path: Path) -> Callable[..., NDArray[np.floating]]:
@@ -119,14 +140,15 @@ def _read_npy(path: Path) -> Matrix | None:
 
 
 def _read_hdf5(path: Path) -> Matrix | None:
-    from pgrfast.store import open_hdf5
+    from pgrfast import hdf5
 
-    with open_hdf5(path) as file:
-        if file.attrs.get("format") != _HDF5_FORMAT:
+    with hdf5.read_errors(path), hdf5.open_file(path) as file:
+        if hdf5.format_name(file) != _HDF5_FORMAT:
             return None
         names, dataset = file["samples"].asstr("utf-8")[:].tolist(), file["distances"]
         if names != file["columns"].asstr("utf-8")[:].tolist():
             raise InputError(f"{path} compares two sets of samples. A tree needs all against all.")
         distances = _allocator(path)(len(names), dataset.dtype)
-        dataset.read_direct(distances)
+        for rows in _bands(len(names), f"Reading {path.name}"):
+            dataset.read_direct(distances, rows, rows)
         return Matrix(distances, names)

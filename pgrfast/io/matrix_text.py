@@ -6,6 +6,7 @@ with the fewest digits that keep every bit.
 
 import csv
 import io
+import struct
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import closing
 from itertools import chain, islice
@@ -143,8 +144,8 @@ def _numbers(path: Path, number: int, text: str, separator: str, count: int) -> 
     if separator != "," and "," in text:
         text = text.replace(",", ".")
     try:
-        values = np.array(orjson.loads(f"[{text.replace(separator, ',')}]"), np.float64)
-    except (ValueError, TypeError):  # spelt in a way that JSON lacks, or not a number
+        values = _json_numbers(text, separator)
+    except (ValueError, TypeError, struct.error):  # spelt in a way that JSON lacks, or no number
         cells = [cell.replace(",", ".") for cell in split_cells(text, separator)]
         try:
             values = np.array(["nan" if c.upper() in _UNDEFINED else c for c in cells], np.float64)
@@ -154,6 +155,19 @@ def _numbers(path: Path, number: int, text: str, separator: str, count: int) -> 
         problem = f"{len(values):,} distances, where {count:,} belong. Fill in the whole matrix."
         raise file_error(path, problem, number)
     return values
+
+
+def _json_numbers(text: str, separator: str) -> Distances:
+    if separator == " " and "  " in text:  # aligned columns
+        text = ",".join(text.split())
+    else:
+        text = text.strip(" ").rstrip(separator).replace(separator, ",")
+    if "N" in text or "n" in text:
+        for undefined in ("NaN", "nan", "NA"):
+            text = text.replace(undefined, "null")
+        return np.array(orjson.loads(f"[{text}]"), np.float64)
+    numbers = orjson.loads(f"[{text}]")
+    return np.frombuffer(struct.pack(f"{len(numbers)}d", *numbers))  # thrice as fast as np.array
 
 
 def _read_phylip(
