@@ -3,6 +3,7 @@
 PGRFAST_WERROR=1 turns compiler warnings in csrc/ into errors.
 """
 
+import compileall
 import os
 import sys
 from pathlib import Path
@@ -37,6 +38,10 @@ class BuildWithLibrary(build_ext):
         self.run_command("build_clib")
         self.parallel = self.parallel or os.cpu_count()
         super().run()
+        if self.inplace:
+            # pip compiles no bytecode for an editable install. Where Python may not write it
+            # either, as in many containers, every command would start a tenth of a second later.
+            compileall.compile_dir("pgrfast", quiet=1)
 
 
 library = {

@@ -36,6 +36,12 @@ typedef struct {
     int32_t *terms;    /* the margins as integers */
 } side;
 
+/* For each value of a byte, the first words of the lines that its set bits stand for. */
+typedef struct {
+    uint16_t words[256][8];
+    uint8_t lengths[256];
+} byte_lists;
+
 struct pgr_pairs {
     pgr_simd simd;
     pgr_pairs_mode mode;
@@ -49,6 +55,7 @@ struct pgr_pairs {
     void *by_sample;            /* a strip's lines, transposed */
     uint16_t *lists;            /* one for each sample of a strip */
     void *carries;
+    byte_lists bits_of_byte;
 };
 
 static int64_t even(int64_t count) { return count + count % 2; }
@@ -61,6 +68,11 @@ pgr_pairs *pgr_pairs_new(pgr_simd simd, int64_t max_rows, int64_t max_columns)
     pgr_pairs *pairs = pgr_allocate(1, sizeof *pairs);
     if (!pairs) return NULL;
     pairs->simd = simd;
+    byte_lists *table = &pairs->bits_of_byte;
+    for (int byte = 0; byte < 256; byte++)
+        for (int bit = 0; bit < 8; bit++)
+            if (byte >> bit & 1)
+                table->words[byte][table->lengths[byte]++] = (uint16_t)(bit * LINE_WORDS);
     pairs->max_samples[0] = max_rows;
     pairs->max_samples[1] = max_columns;
     pairs->by_sample = pgr_allocate(CHUNK / 64 * SQUARE_LINES, LINE_BYTES);

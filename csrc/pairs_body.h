@@ -1,5 +1,6 @@
 #include "simd/lines.h"
 
+#include "pairs_adders.h"
 #include "pairs_product.h"
 
 /* Symmetric counts keep one set of lines for both sides. */

@@ -16,10 +16,12 @@ PGR_INLINE list pad_list(uint16_t *words, int length)
 #endif
 
 /* Append the lines of the set bits, bit 0 being the line at `first_word`. */
-PGR_HELPER uint16_t *PGR_ON(list_bits)(uint16_t *out, uint64_t bits, int first_word)
+PGR_HELPER uint16_t *PGR_ON(list_bits)(const byte_lists *table, uint16_t *out, uint64_t bits,
+                                       int first_word)
 {
-    const int count = pgr_popcount(bits);
 #if PGR_PATH == PGR_AVX512
+    (void)table;
+    const int count = pgr_popcount(bits);
     const __m512i ramp = _mm512_set_epi64(
         0x3f3e3d3c3b3a3938, 0x3736353433323130, 0x2f2e2d2c2b2a2928, 0x2726252423222120,
         0x1f1e1d1c1b1a1918, 0x1716151413121110, 0x0f0e0d0c0b0a0908, 0x0706050403020100);
@@ -32,15 +34,19 @@ PGR_HELPER uint16_t *PGR_ON(list_bits)(uint16_t *out, uint64_t bits, int first_w
         __m512i high = _mm512_cvtepu8_epi16(_mm512_extracti64x4_epi64(places, 1));
         vec_store(out + 32, _mm512_add_epi16(_mm512_slli_epi16(high, 3), first));
     }
-#else
-    /* Eight at a time, needed or not: an exit after each would be mispredicted. */
-    for (int done = 0; done < count; done += 8) {
-        PGR_UNROLL
-        for (int k = 0; k < 8; k++, bits &= bits - 1)
-            out[done + k] = (uint16_t)(first_word + LINE_WORDS * pgr_lowest_bit(bits | 1ull << 63));
-    }
-#endif
     return out + count;
+#else
+    if (!bits) return out;
+    PGR_UNROLL
+    for (int byte = 0; byte < 8; byte++, bits >>= 8) {
+        uint16_t words[8];
+        for (int k = 0; k < 8; k++)
+            words[k] = (uint16_t)(table->words[bits & 0xff][k] + first_word + 8 * LINE_WORDS * byte);
+        memcpy(out, words, sizeof words);
+        out += table->lengths[bits & 0xff];
+    }
+    return out;
+#endif
 }
 
 /* For each sample of a strip, list the chunk's cuts in which its bit is set. */
@@ -55,67 +61,34 @@ PGR_KERNEL void PGR_ON(list_cuts)(pgr_pairs *pairs, pgr_line *lines, int n_sampl
     for (int i = 0; i < n_samples; i++) {
         uint16_t *end = start;
         for (int q = 0; q < n_squares; q++)
-            end = PGR_ON(list_bits)(end, squares[SQUARE_LINES * q + i % 64].words[i / 64],
+            end = PGR_ON(list_bits)(&pairs->bits_of_byte, end,
+                                    squares[SQUARE_LINES * q + i % 64].words[i / 64],
                                     64 * LINE_WORDS * q);
         lists[i] = pad_list(start, (int)(end - start));
         start += BATCH * lists[i].n_batches;
     }
 }
 
-/* Add a and b to `sum` in every bit position, and return the carries. */
-PGR_HELPER vec PGR_ON(full_add)(vec *sum, vec a, vec b)
-{
-#if PGR_PATH == PGR_AVX512
-    /* Taking the carry from the new sum lets both steps overwrite an operand. */
-    *sum = _mm512_ternarylogic_epi64(*sum, a, b, 0x96);
-    return _mm512_ternarylogic_epi64(a, *sum, b, 0xb2);
-#else
-    vec differ = vec_xor(a, b), before = *sum;
-    *sum = vec_xor(before, differ);
-#if PGR_PATH == PGR_NEON
-    return vec_select(differ, before, a);
-#else
-    return vec_or(vec_and(before, differ), vec_and(a, b));
-#endif
-#endif
-}
-
-/* Add 16 vectors to four digits, and return the sixteens. Adding them in threes first keeps the
- * chain through digits[0] short. */
-PGR_HELPER vec PGR_ON(add_batch)(vec digits[4], vec in[BATCH])
-{
-    vec twos[8], fours[4];
-    PGR_UNROLL
-    for (int k = 0; k < 5; k++) twos[k] = PGR_ON(full_add)(&in[3 * k], in[3 * k + 1], in[3 * k + 2]);
-    twos[5] = PGR_ON(full_add)(&in[0], in[3], in[6]);
-    twos[6] = PGR_ON(full_add)(&in[9], in[12], in[15]);
-    twos[7] = PGR_ON(full_add)(&digits[0], in[0], in[9]);
-    PGR_UNROLL
-    for (int k = 0; k < 4; k++) fours[k] = PGR_ON(full_add)(&digits[1], twos[2 * k], twos[2 * k + 1]);
-    vec first = PGR_ON(full_add)(&digits[2], fours[0], fours[1]);
-    vec second = PGR_ON(full_add)(&digits[2], fours[2], fours[3]);
-    return PGR_ON(full_add)(&digits[3], first, second);
-}
-
 /* Add batches of lines to a counter's four lowest digits, and write a line of sixteens for each.
- * Without `words` the lines are consecutive, and `sixteens` may be `lines`. */
-PGR_HELPER void PGR_ON(add_batches)(pgr_line *counter, const pgr_line *lines, const uint16_t *words,
-                                    int n_batches, pgr_line *sixteens)
+ * Lines that are not `listed` in `words` are consecutive, and then `sixteens` may be `lines`. */
+PGR_HELPER void PGR_ON(add_batches)(pgr_line *counter, const pgr_line *lines, bool listed,
+                                    const uint16_t *words, int n_batches, pgr_line *sixteens)
 {
     const uint64_t *base = (const uint64_t *)lines;
     vec digits[LINE_VECS][4];
     for (int v = 0; v < LINE_VECS; v++)
         for (int d = 0; d < 4; d++) digits[v][d] = vec_load(&counter[d].words[v * VEC_WORDS]);
-    for (int batch = 0; batch < n_batches; batch++) {
-        for (int v = 0; v < LINE_VECS; v++) {
-            vec in[BATCH];
-            PGR_UNROLL
-            for (int k = 0; k < BATCH; k++) {
-                size_t word = words ? words[batch * BATCH + k] : (batch * BATCH + k) * LINE_WORDS;
-                in[k] = vec_load(base + v * VEC_WORDS + word);
-            }
-            vec_store(&sixteens[batch].words[v * VEC_WORDS], PGR_ON(add_batch)(digits[v], in));
-        }
+    for (size_t batch = 0; batch < (size_t)n_batches; batch++) {
+        const uint64_t *in[BATCH];
+        PGR_UNROLL
+        for (size_t k = 0; k < BATCH; k++)
+            in[k] = base + (listed ? words[batch * BATCH + k] : (batch * BATCH + k) * LINE_WORDS);
+#if PGR_PATH != PGR_AVX512
+        /* A batch takes too many instructions for the CPU to see the next one's loads coming. */
+        for (size_t k = 0; listed && k < BATCH; k++)
+            pgr_prefetch(base + words[(batch + 1) * BATCH + k]);
+#endif
+        PGR_ON(add_batch)(digits, in, &sixteens[batch]);
     }
     for (int v = 0; v < LINE_VECS; v++)
         for (int d = 0; d < 4; d++) vec_store(&counter[d].words[v * VEC_WORDS], digits[v][d]);
@@ -128,8 +101,8 @@ PGR_KERNEL void PGR_ON(add_listed)(pgr_line *counter, int n_digits, const pgr_li
     if (!listed.n_batches) return;
     const int n_rounds = PGR_CEIL_DIV(listed.n_batches, BATCH);
     memset(carries + BATCH * (n_rounds - 1), 0, BATCH * LINE_BYTES);
-    PGR_ON(add_batches)(counter, lines, listed.words, listed.n_batches, carries);
-    PGR_ON(add_batches)(counter + 4, carries, NULL, n_rounds, carries);
+    PGR_ON(add_batches)(counter, lines, true, listed.words, listed.n_batches, carries);
+    PGR_ON(add_batches)(counter + 4, carries, false, NULL, n_rounds, carries);
     for (int round = 0; round < n_rounds; round++) {
         for (int w = 0; w < LINE_WORDS; w += VEC_WORDS) {
             vec carry = vec_load(&carries[round].words[w]);

@@ -2,14 +2,14 @@
 
 import sys
 import threading
-import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any
 
 # A step that ends sooner shows no bar, and does not pay for importing tqdm.
-_BAR_DELAY_SECONDS = 0.3
+_BAR_DELAY_SECONDS = 0.7
+_LOG_DELAY_SECONDS = 3
 
 _verbose = ContextVar("verbose", default=False)
 
@@ -28,8 +28,8 @@ def note(message: str) -> None:
     """Tell the user something in a line."""
     if not _verbose.get():
         return
-    if "tqdm" in sys.modules:  # keeps the line clear of any bar
-        sys.modules["tqdm"].tqdm.write(message, file=sys.stderr)
+    if bars := getattr(sys.modules.get("tqdm"), "tqdm", None):  # keeps the line clear of any bar
+        bars.write(message, file=sys.stderr)
     else:
         print(message, file=sys.stderr)
 
@@ -48,36 +48,42 @@ def task(name: str, total: float | None) -> Iterator[Callable[[float], None]]:
 
 
 class _Bar:
+    """Opens by a timer, so that a step whose first piece is slow is not silent."""
+
     def __init__(self, name: str, total: float | None) -> None:
         self._name, self._total = name, total
         self._done = 0.0
-        self._due = time.monotonic() + _BAR_DELAY_SECONDS
         self._lock = threading.Lock()
         self._shown: Any = None
+        delay = _BAR_DELAY_SECONDS if sys.stderr.isatty() else _LOG_DELAY_SECONDS
+        self._timer = threading.Timer(delay, self._show)
+        self._timer.daemon = True
+        self._timer.start()
 
     def advance(self, amount: float) -> None:
         with self._lock:
             self._done += amount
             if self._shown is not None:
                 self._shown.update(amount)
-            elif time.monotonic() >= self._due:
-                self._shown = self._open()
 
     def close(self) -> None:
+        self._timer.cancel()
+        self._timer.join()
         if self._shown is not None:
             self._shown.close()
 
-    def _open(self) -> Any:
+    def _show(self) -> None:
         from tqdm import tqdm
 
         terminal = sys.stderr.isatty()
         tqdm.monitor_interval = 0  # no watcher thread
         layout = "{l_bar}{bar:30}| {remaining} left" if self._total else "{desc}: {elapsed}"
-        return tqdm(
-            desc=self._name,
-            total=self._total,
-            initial=self._done,
-            leave=not terminal,
-            mininterval=0.1 if terminal else 30,  # a log file gets a few lines
-            bar_format=layout,
-        )
+        with self._lock:
+            self._shown = tqdm(
+                desc=self._name,
+                total=self._total,
+                initial=self._done,
+                leave=not terminal,
+                mininterval=0.1 if terminal else 30,  # a log file gets a few lines
+                bar_format=layout,
+            )

@@ -97,16 +97,9 @@ def test_abandoned_work_stops_and_leaves_no_thread():
 def test_an_interrupted_command_leaves_no_output(tmp_path, monkeypatch, number):
     monkeypatch.setenv("PGRFAST_SIMD", "portable")
     np.save(tmp_path / "x.npy", np.random.default_rng(0).integers(3, size=(9000, 9000), dtype="i1"))
-    command = [
-        sys.executable,
-        "-m",
-        "pgrfast",
-        "distance",
-        tmp_path / "x.npy",
-        "-o",
-        tmp_path / "d.h5",
-    ]
-    with subprocess.Popen(command, stderr=subprocess.PIPE) as process:
+    prompt_bars = "from pgrfast import cli, progress; progress._LOG_DELAY_SECONDS = 0; cli.main()"
+    command = [sys.executable, "-c", prompt_bars, "distance", "x.npy", "-o", "d.h5"]
+    with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE) as process:
         said = b""
         while b"Distances" not in said and (more := process.stderr.read1()):
             said += more
