@@ -5,21 +5,23 @@ import hashlib
 import html
 import json
 import re
-import shutil
 from xml.etree import ElementTree
 
 import numpy as np
 import pandas as pd
 import pytest
+from browser import run_in_page
 
 from pgrfast.errors import OutputError
 from pgrfast.report.folder import Run, save_folder
 from pgrfast.report.page import (
+    CHANCE,
     Badge,
     Details,
     Figure,
     Notes,
     Section,
+    Steps,
     Swatch,
     Table,
     Tiles,
@@ -151,7 +153,7 @@ def test_the_page_escapes_everything_and_needs_no_network():
     palette = Palette([MARKUP])
     cells = [MARKUP, Swatch(MARKUP, palette), Badge(MARKUP), Details(MARKUP, [MARKUP])]
     blocks = [MARKUP, Tiles({MARKUP: MARKUP}), Notes([MARKUP]), Table({MARKUP: cells}, MARKUP)]
-    blocks.append(Figure(figures(MARKUP), MARKUP, palette))
+    blocks += [Steps({MARKUP: MARKUP}), Figure(figures(MARKUP), MARKUP, palette)]
     page = render_page(MARKUP, MARKUP, [Section(MARKUP, blocks)], Run("x", inputs=[MARKUP]))
     assert "<b x" not in page
     assert "&amp;lt;" not in page
@@ -159,20 +161,29 @@ def test_the_page_escapes_everything_and_needs_no_network():
     assert set(re.findall(r"https?://[^\"]*", page)) == {SVG[1:-1]}
 
 
-def test_sorting_searching_and_paging_in_a_browser(tmp_path, outside):
-    table = Table({"id": [f"s{k}" for k in range(60)], "n": [None, *range(970, 1029)]})
-    steps = """<script>
-        const seen = [], top3 = () => seen.push(
-            [...document.querySelectorAll("tbody tr")].slice(0, 3).map(r => r.cells[0].innerText));
-        const n = document.querySelectorAll("th")[1], search = document.querySelector("input");
-        document.querySelectorAll(".pager button")[1].click(); top3();
-        n.click(); top3();
-        n.click(); top3();
-        search.value = "S3"; search.oninput(); top3();
-        document.title = seen.join(" ");
-    </script>"""
-    (tmp_path / "p.html").write_text(render_page("t", "", [Section("s", [table])]) + steps, "utf-8")
-    browser = shutil.which("chromium-browser") or "chromium"
-    flags = ["--headless", "--no-sandbox", "--disable-background-networking", "--dump-dom"]
-    dom = outside(browser, *flags, f"--user-data-dir={tmp_path}", (tmp_path / "p.html").as_uri())
-    assert "<title>s25,s26,s27 s1,s2,s3 s59,s58,s57 s39,s38,s37</title>" in dom
+def test_numbers_sort_as_numbers_with_blanks_last(tmp_path, outside):
+    columns = {"id": list("abcd"), "n": [None, 1029, -3, 970], "p": [1.0, 0.99, 0.001, 0.01]}
+    page = render_page("t", "", [Section("s", [Table(columns, formats={"p": CHANCE})])])
+    script = """
+        const ids = () => [...document.querySelector("tbody").rows].map(r => r.cells[0].innerText);
+        const [, n, p] = document.querySelectorAll("th");
+        return [n, n, n, p].map((heading) => { heading.click(); return ids().join(""); });
+    """
+    assert run_in_page(outside, tmp_path, page, script) == ["cdba", "bdca", "abcd", "cdba"]
+
+
+def test_names_beside_the_wheel_do_not_overlap():
+    names = [f"s{k}" for k in range(1000)]
+    drawn = tree_plot(ladder(names), [0] * 1000, Palette("a"), marked=np.arange(1000) < 50)
+    texts = [t for t in ElementTree.fromstring(drawn).iter(f"{SVG}text") if t.text in names]
+    places = np.array([complex(float(t.get("x")), float(t.get("y"))) for t in texts])
+    assert len(places) == 50
+    assert np.sort(np.abs(places - places[:, None]))[:, 1].min() > 11
+
+
+def test_a_changed_input_gets_a_new_checksum(tmp_path):
+    source = tmp_path / "in.csv"
+    for content in (b"abc", b"abcd"):
+        source.write_bytes(content)
+        save_folder(tmp_path / "out", Run("x", inputs=[source]), {}, force=True)
+        assert hashlib.sha256(content).hexdigest() in (tmp_path / "out/run.json").read_text()

@@ -1,7 +1,6 @@
 """pgrfast audit"""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
@@ -10,20 +9,6 @@ from pgrfast.cli import options
 from pgrfast.cli.genotype_input import GenotypeCommand, GenotypeInput
 from pgrfast.cli.label_options import LabelInput, label_options, load_labelled
 from pgrfast.output import check_folder
-
-if TYPE_CHECKING:
-    from pgrfast.curation.results import Audit
-
-_SHOWN = 5
-_ALSO = {
-    "hybrids": "likely hybrids",
-    "far_from_all": "far from all others",
-    "duplicate_groups": "groups of duplicates",
-    "inseparable_pairs": "inseparable pairs of species",
-    "unverifiable": "unverifiable",
-    "low_quality": "low quality",
-    "no_label": "without a label",
-}
 
 
 @click.command(cls=GenotypeCommand)
@@ -51,24 +36,12 @@ def command(
     table is never changed.
     """
     from pgrfast.curation.auditing import audit
+    from pgrfast.report.folder import begin_checksums
+    from pgrfast.report.terminal import audit_summary
 
     check_folder(output, force)
     data = load_labelled(genotypes, labels)
+    begin_checksums(data.genotypes.provenance.files)
     result = audit(data.genotypes, data.labels, trees=trees, seed=seed, threads=threads)
     result.save(output, force=force)
-    summarize(result, output)
-
-
-def summarize(result: "Audit", output: Path) -> None:
-    progress.note(f"\n{result.headline}.")
-    names = ("status", "sample", "label", "suggested", "p_wrong")
-    rows = zip(*(result.accession_columns[name] for name in names), strict=True)
-    wrong = [row[1:] for row in rows if row[0] == "misclassified"]
-    for sample, label, suggested, p_wrong in wrong[:_SHOWN]:
-        progress.note(f"  {sample}: {label} -> {suggested} ({p_wrong:.0%})")
-    if len(wrong) > _SHOWN:
-        progress.note(f"  and {len(wrong) - _SHOWN:,} more")
-    counts = result.run.results
-    if found := [f"{words}: {counts[key]:,}" for key, words in _ALSO.items() if counts[key]]:
-        progress.note("; ".join(found).capitalize() + ".")
-    progress.note(f"Open {output / 'report.html'}. The full list is accessions.csv, beside it.")
+    progress.note(audit_summary(result, output))

@@ -37,7 +37,7 @@ def command(
     check_file(output, force, genotypes.paths)
     with on_cluster(scheduler):
         queries = genotypes.read()
-        other = genotypes.read_other(reference) if reference else None
+        other = genotypes.other(reference).read() if reference else None
         comparison = compare(queries, other, metric, min_shared)
         write_distances(output, comparison, threads, "f4" if float32 else "f8", force)
     progress.note(f"Wrote {output}")

@@ -32,14 +32,14 @@ class GenotypeInput:
         progress.note(f"Read {describe(genotypes)}")
         return genotypes
 
-    def read_other(self, path: Path, known_samples: Collection[str] | None = None) -> "Genotypes":
-        """Read a reference with the same options, apart from the format and the filters.
+    def other(self, path: Path) -> "GenotypeInput":
+        """A reference, to be read with the same options apart from the format and the filters.
 
         Only markers in both are compared, so filtering both would thin them twice.
         """
         skipped = {"format", *(option.name for option in FILTER_OPTIONS)}
         options = {name: value for name, value in self.options.items() if name not in skipped}
-        return GenotypeInput((path,), options).read(known_samples)
+        return GenotypeInput((path,), options)
 
 
 class GenotypeCommand(click.Command):

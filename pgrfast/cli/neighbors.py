@@ -42,7 +42,7 @@ def command(
     check_file(output, force, genotypes.paths)
     with on_cluster(scheduler):
         queries = genotypes.read()
-        other = genotypes.read_other(reference) if reference else None
+        other = genotypes.other(reference).read() if reference else None
         found = nearest_neighbors(
             queries, k, metric, other=other, min_shared=min_shared, threads=threads
         )

@@ -1,12 +1,19 @@
 """A simulated collection, audited and saved beside its inputs and its truth."""
 
+import numpy as np
+
 from pgrfast import progress
 from pgrfast.curation.auditing import audit
 from pgrfast.curation.results import Audit
 from pgrfast.curation.tables import Columns
 from pgrfast.datasets import Collection, make_collection, write_vcf
+from pgrfast.distances import distance
 from pgrfast.output import PathLike, atomic_folder, check_folder
 from pgrfast.report.tables import write_csv
+
+_SAMPLES, _MARKERS, _SPECIES = 240, 3000, 8
+_SPARE_SAMPLES = 60  # from which the new accessions come
+_NEW, _NEW_OF_ABSENT_SPECIES = 6, 2
 
 
 def run_demo(
@@ -14,39 +21,84 @@ def run_demo(
 ) -> tuple[Audit, str]:
     """The audit, and a sentence on how much of what was planted it found."""
     check_folder(path, force)
-    collection = make_collection(240, 3000, 8, drift=0.15, genotyping_error=0.002, seed=seed)
-    progress.note("Simulated 240 accessions of 8 made-up species, with 3,000 markers.")
-    result = audit(collection.genotypes, collection.labels, seed=seed, threads=threads)
+    world = make_collection(
+        _SAMPLES + _SPARE_SAMPLES,
+        _MARKERS,
+        _SPECIES + 1,
+        drift=0.2,
+        genotyping_error=0.002,
+        seed=seed,
+    )
+    held, new = _divide(world)
+    labels = {sample: world.labels[sample] for sample in held}
+    progress.note(
+        f"Simulated {len(held)} accessions of {_SPECIES} made-up species at {_MARKERS:,} markers."
+    )
+    genotypes = world.genotypes.select(held)
+    result = audit(genotypes, labels, seed=seed, threads=threads)
+    planted = _planted(world, held)
     with atomic_folder(path, force) as folder:
-        write_vcf(collection.genotypes, folder / "genotypes.vcf")
-        passport = {"accession": [*collection.labels], "species": [*collection.labels.values()]}
-        write_csv(folder / "passport.csv", passport)
-        write_csv(folder / "truth.csv", _truth(collection))
+        write_vcf(genotypes, folder / "genotypes.vcf")
+        write_vcf(world.genotypes.select(new), folder / "new.vcf")
+        write_csv(folder / "passport.csv", {"accession": held, "species": [*labels.values()]})
+        rows = [*planted, *((sample, "new", world.species[sample]) for sample in new)]
+        columns = zip(("sample", "planted", "truth"), zip(*rows, strict=True), strict=True)
+        write_csv(folder / "truth.csv", dict(columns))
         result.save(folder)
-    return result, _score(collection, result.accession_columns)
+    return result, _score(planted, result.accession_columns)
 
 
-def _truth(collection: Collection) -> Columns:
-    rows = [
-        *((sample, "wrong label", collection.species[sample]) for sample in collection.mislabelled),
-        *(
-            (sample, "hybrid", " × ".join(sorted(pair)))
-            for sample, pair in collection.hybrids.items()
-        ),
-        *((sample, "duplicate", original) for sample, original in collection.duplicates.items()),
+def _divide(world: Collection) -> tuple[list[str], list[str]]:
+    """The gene bank's accessions, which lack one species, and some new ones."""
+    absent = _most_distinct(world)
+    special = {*world.mislabelled, *world.hybrids, *world.duplicates, *world.duplicates.values()}
+    strangers = [sample for sample, name in world.species.items() if name == absent]
+    known = [
+        sample
+        for sample, name in world.species.items()
+        if absent not in (name, world.labels[sample], *world.hybrids.get(sample, ()))
     ]
-    return {name: [row[k] for row in rows] for k, name in enumerate(("sample", "planted", "truth"))}
+    spare = [sample for sample in known if sample not in special][
+        : max(len(known) - _SAMPLES, _NEW)
+    ]
+    new = spare[:_NEW] + [s for s in strangers if s not in special][:_NEW_OF_ABSENT_SPECIES]
+    return [sample for sample in known if sample not in spare], sorted(new)
 
 
-def _score(collection: Collection, columns: Columns) -> str:
+def _most_distinct(world: Collection) -> str:
+    """Of the smaller species, the one that lies farthest outside the range of every other."""
+    names, codes, sizes = np.unique(
+        [*world.species.values()], return_inverse=True, return_counts=True
+    )
+    shares = np.eye(len(names))[codes] / sizes
+    between = shares.T @ distance(world.genotypes) @ shares
+    ratios = between / between.diagonal()
+    np.fill_diagonal(ratios, np.inf)
+    return str(names[np.argmax(ratios.min(axis=1) * (sizes <= np.median(sizes)))])
+
+
+def _planted(world: Collection, held: list[str]) -> list[tuple[str, str, str]]:
+    rows = [
+        *((sample, "wrong label", world.species[sample]) for sample in world.mislabelled),
+        *((sample, "hybrid", " × ".join(sorted(pair))) for sample, pair in world.hybrids.items()),
+        *((sample, "duplicate", original) for sample, original in world.duplicates.items()),
+    ]
+    return [row for row in rows if row[0] in held]
+
+
+def _score(planted: list[tuple[str, str, str]], columns: Columns) -> str:
     status, hybrid, group = (
         dict(zip(columns["sample"], columns[name], strict=True))
         for name in ("status", "hybrid_of", "duplicate_group")
     )
     found = {
-        "wrong labels": [status[sample] == "misclassified" for sample in collection.mislabelled],
-        "hybrids": [hybrid[sample] is not None for sample in collection.hybrids],
-        "duplicates": [group[a] == group[b] is not None for a, b in collection.duplicates.items()],
+        "wrong labels": [
+            status[a] == "misclassified" for a, kind, _ in planted if kind == "wrong label"
+        ],
+        "hybrids": [hybrid[a] == parents for a, kind, parents in planted if kind == "hybrid"],
+        "duplicates": [
+            group[a] == group[b] is not None for a, kind, b in planted if kind == "duplicate"
+        ],
     }
     parts = [f"{sum(hits)} of {len(hits)} {what}" for what, hits in found.items()]
     return f"Of what was planted, the audit found {parts[0]}, {parts[1]} and {parts[2]}."

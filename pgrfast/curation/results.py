@@ -66,7 +66,7 @@ class Audit:
 
         Earlier results are replaced only with `force`, and an input file never.
         """
-        from pgrfast.report.audit_page import audit_page
+        from pgrfast.report.audit_page import audit_files
         from pgrfast.report.itol import audit_strips
 
         check_folder(path, force)
@@ -77,7 +77,7 @@ class Audit:
             "unmatched_ids.csv": self.labels.unmatched(),
             "tree.nwk": self.tree.newick() + "\n",
             **audit_strips(self),
-            "report.html": audit_page(self),
+            **audit_files(self),
         }
         save_folder(path, self.run, files, force)
 

@@ -1,264 +1,304 @@
 """The audit's report: what to do first, then the evidence."""
 
 from collections import Counter
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, Literal
+from collections.abc import Iterator
+from itertools import groupby
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from pgrfast.report.accessions import (
+    LEGEND_HINT,
+    MOST_MARKED,
+    TONES,
+    Accessions,
+    Row,
+    as_rows,
+    counted,
+    status_badge,
+)
 from pgrfast.report.page import (
+    CHANCE,
     Badge,
     Block,
     Details,
     Figure,
     Notes,
     Section,
+    Steps,
     Swatch,
     Table,
     Tiles,
     render_page,
 )
-from pgrfast.report.palette import Palette
 from pgrfast.report.plots import heat_map, scatter_plot
 from pgrfast.report.tree_plot import tree_plot
 
 if TYPE_CHECKING:
-    from pgrfast.curation.findings import Findings
     from pgrfast.curation.results import Audit
 
-_Tone = Literal["bad", "warn", "good", "muted"]
-_TONES: dict[str, _Tone] = {
-    "misclassified": "bad",
-    "doubtful": "warn",
-    "uncertain": "warn",
-    "hybrid": "warn",
-    "confirmed": "good",
-    "assigned": "good",
-}
 _METHODS = {"3nn": "3-NN", "1nn": "1-NN", "nj": "tree", "rf": "forest", "nb": "naive Bayes"}
-# These keep the page under 10 MB and its figures legible. The CSV files have everything.
-MOST_EXPLAINED = 2000
-_MOST_LISTED = 2000
-_MOST_CONFUSED_SPECIES = 50
+_MOST_CONFUSED_SPECIES = 45
+# With the small tables and the figures, these keep the page under 10 MB.
+_REVIEW_BYTES, _LOOK_UP_BYTES = 2.4e6, 3.8e6
 
 
-def audit_page(audit: "Audit") -> str:
+def audit_files(audit: "Audit") -> dict[str, str]:
+    """By file name: the page, and its figures for use elsewhere."""
     page, counts = _Page(audit), audit.run.results
     sections = [
         Section("What to do", page.what_to_do()),
-        Section("Map of the collection", page.ordination()),
+        Section("Map", page.ordination()),
         Section("Tree", page.tree()),
         Section("Confusion between species", page.confusion()),
         Section("Duplicates", page.duplicates()),
-        Section("Not checked", page.not_checked()),
         Section("Data quality", page.quality()),
+        Section("Look up an accession", page.everyone()),
     ]
     subtitle = (
-        f"{counts['samples']:,} accessions, {counts['species']:,} species, "
-        f"{counts['markers']:,} markers"
+        f"Species audit of {counts['samples']:,} accessions, {counts['species']:,} species and "
+        f"{counts['markers']:,} markers. Your passport file has not been changed."
     )
-    return render_page("Species audit", subtitle, sections, audit.run)
-
-
-def status_badge(status: str) -> Badge:
-    return Badge(status.replace("_", " "), _TONES.get(status, "muted"))
-
-
-def neighbour_table(
-    findings: "Findings", sample: int, names: Sequence[str], palette: Palette
-) -> Table:
-    near = [k for k in findings.neighbours[sample].tolist() if k >= 0]
-    columns = {
-        "Neighbour": [names[k] for k in near],
-        "Recorded as": [Swatch(palette.name(findings.labels[k]), palette) for k in near],
-        "Distance": findings.distances[sample, : len(near)],
-    }
-    return Table(columns, formats={"Distance": ".4f"})
-
-
-def cut_short(shown: int, total: int, file: str) -> str:
-    return f"The first {shown:,} of {total:,}; {file} has them all." if total > shown else ""
+    to_review = counts["misclassified"] + counts["doubtful"]
+    title = f"{counted(to_review, 'accession') if to_review else 'No accession'} to review"
+    return {"report.html": render_page(title, subtitle, sections, audit.run), **page.figures}
 
 
 class _Page:
     def __init__(self, audit: "Audit") -> None:
         self._audit, self._counts = audit, audit.run.results
-        self._palette = Palette(audit.labels.classes)
-        columns = audit.accession_columns
-        self._rows = [
-            dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)
-        ]
+        self._shown = Accessions(audit.findings, audit.tree.names, audit.labels.classes)
+        self._palette = self._shown.palette
+        self._rows = as_rows(audit.accession_columns)
         self._suspects = self._with_status("misclassified", "doubtful")
+        self._unchecked = self._with_status("unverifiable", "low_quality", "no_label")
+        copies = groupby(as_rows(audit.duplicate_columns), lambda row: row["duplicate_group"])
+        self._groups = [list(members) for _, members in copies]
         self._leaf = {name: leaf for leaf, name in enumerate(audit.tree.names)}
-        self._marked = np.zeros(len(self._leaf), bool)
-        self._marked[[self._leaf[row["sample"]] for row in self._suspects]] = True
+        self._marked = self._shown.marks([self._leaf[row["sample"]] for row in self._suspects])
+        first = f"first {MOST_MARKED:,} " if len(self._suspects) > MOST_MARKED else ""
+        grey = ", and grey is no label" if self._counts["no_label"] else ""
+        self._key = (
+            f"Colours are the recorded species{grey}. "
+            f"Rings mark the {first}accessions to review. {LEGEND_HINT}"
+        )
+        self.figures: dict[str, str] = {}
 
     def what_to_do(self) -> list[Block]:
-        counts, shown = self._counts, self._suspects[:MOST_EXPLAINED]
+        counts = self._counts
         tiles = {
-            "to review": len(self._suspects),
-            "misclassified": counts["misclassified"],
-            "doubtful": counts["doubtful"],
-            "confirmed": counts["confirmed"],
-            "not checked": counts["unverifiable"] + counts["low_quality"] + counts["no_label"],
-            "duplicate groups": counts["duplicate_groups"],
+            **{status: counts[status] for status in ("misclassified", "doubtful", "confirmed")},
+            "could not be checked": len(self._unchecked),
+            "groups of duplicates": len(self._groups),
         }
-        if not shown:
-            return [Tiles(tiles), "No label disagrees with its genotype.", *self._pairs()]
-        columns = {
-            "Accession": [row["sample"] for row in shown],
-            "Status": [
-                Badge("hybrid?", "warn") if r["hybrid_of"] else status_badge(r["status"])
-                for r in shown
-            ],
-            "Recorded": self._swatches(shown, "label"),
-            "Suggested": self._swatches(shown, "suggested"),
-            "Chance wrong": [row["p_wrong"] for row in shown],
-            "Why": [self._why(row) for row in shown],
-        }
-        advice = (
-            "Check these accessions, from the top. For a misclassified one, the suggested species "
-            "is the better bet. A doubtful one, or a likely hybrid, is worth a look, but the "
-            "genotype does not justify a new name. Click a reason for the evidence. Your passport "
-            "file has not been changed."
-        )
-        caption = cut_short(len(shown), len(self._suspects), "accessions.csv")
-        table = Table(columns, caption, {"Chance wrong": ".0%"})
-        return [Tiles(tiles), advice, table, *self._pairs()]
+        steps = Steps(dict(self._steps()) or {"Nothing.": "Every label agrees with its genotype."})
+        return [Tiles(tiles, TONES), steps, *self._ranked_list(), *self._pairs()]
 
     def ordination(self) -> list[Block]:
-        coordinates, explained = self._audit.ordination
-
-        def plot(first: int) -> str:
-            x_label, y_label = (f"Axis {k + 1} ({explained[k]:.0%})" for k in (first, first + 1))
-            return scatter_plot(
-                coordinates[first],
-                coordinates[first + 1],
-                self._audit.findings.labels,
-                self._palette,
-                names=self._audit.tree.names,
-                marked=self._marked,
-                x_label=x_label,
-                y_label=y_label,
-            )
-
-        caption = (
-            "Principal coordinates of the genetic distances, coloured by recorded species, with "
-            "rings around the accessions to review. Species that overlap here may differ on "
-            "other axes."
-        )
-        blocks: list[Block] = [Figure(plot(0), caption, self._palette)]
-        if len(explained) >= 4 and self._counts["species"] > 3:
-            blocks.append(Details("Axes 3 and 4", [Figure(plot(2), legend=self._palette)]))
+        ordination = self._audit.ordination
+        drawing = self.figures["map.svg"] = self._shown.map(ordination, 0, self._marked)
+        caption = f"Principal coordinates of the genetic distances. {self._key}"
+        blocks: list[Block] = [Figure(drawing, caption, self._palette)]
+        if len(ordination.explained) >= 4 and self._counts["species"] > 3:
+            further = Figure(self._shown.map(ordination, 2, self._marked), legend=self._palette)
+            blocks.append(Details("Axes 3 and 4, where overlapping species may part", [further]))
         return blocks
 
     def tree(self) -> list[Block]:
         audit = self._audit
         drawing = tree_plot(audit.tree, audit.findings.labels, self._palette, marked=self._marked)
-        caption = (
-            "Neighbour-joining tree, coloured by recorded species, with the accessions to review "
-            "marked. To explore it, load tree.nwk and the itol files in iTOL."
-        )
+        self.figures["tree.svg"] = drawing
+        caption = f"Neighbour-joining tree. {self._key} To zoom in, load tree.nwk in iTOL."
         return [Figure(drawing, caption, self._palette)]
 
     def confusion(self) -> list[Block]:
-        findings, names = self._audit.findings, self._palette.classes
+        findings, n_species = self._audit.findings, len(self._palette.classes)
         checked = findings.judgement.verifiable
         if not checked.any():
             return ["No species has two accessions to check against another species."]
-        counts = np.zeros((len(names), len(names)), np.int64)
+        counts = np.zeros((n_species, n_species), np.int64)
         resembled = findings.judgement.resemblance.argmax(axis=1)
         np.add.at(counts, (findings.labels[checked], resembled[checked]), 1)
-        confused = counts.sum(axis=0) + counts.sum(axis=1) - 2 * counts.diagonal()
-        kept = np.sort(np.argsort(-confused, kind="stable")[:_MOST_CONFUSED_SPECIES])
-        shown = [names[k] for k in kept]
-        drawing = heat_map(counts[np.ix_(kept, kept)], shown, shown, column_label="Most like")
-        caption = "The species that each accession is most like, judged without its own label."
-        if len(kept) < len(names):
-            caption += f" These are the {len(kept)} most confused species."
+        involved = counts.sum(axis=0) + counts.sum(axis=1)
+        present = np.flatnonzero(involved)
+        confused = (involved - 2 * counts.diagonal())[present]
+        kept = present[np.argsort(-confused, kind="stable")[:_MOST_CONFUSED_SPECIES]].tolist()
+        along_tree = findings.labels[self._audit.tree.leaf_order]
+        kept.sort(key=lambda code: np.median(np.flatnonzero(along_tree == code)))
+        names = [self._palette.brief(code) for code in kept]
+        drawing = heat_map(counts[np.ix_(kept, kept)], names, names, column_label="Most like")
+        caption = (
+            "The species that each accession is most like, judged without its own label. "
+            "Orange cells disagree with the record. Species are in the order of the tree."
+        )
+        if len(kept) < len(present):
+            caption += f" These are the {len(kept)} most confused."
         return [Figure(drawing, caption), Details("Counts by species", [self._by_species()])]
 
     def duplicates(self) -> list[Block]:
-        columns = self._audit.duplicate_columns
-        total, conflicts = len(columns["sample"]), columns["conflict"]
-        if not total:
+        if not (groups := self._groups):
             return ["No two accessions are clearly the same genotype."]
-        groups = zip(columns["duplicate_group"], conflicts, strict=True)
-        conflicting = {group for group, conflict in groups if conflict}
-        table = {
-            "Group": columns["duplicate_group"],
-            "Accession": columns["sample"],
-            "Recorded": [Swatch(label, self._palette) for label in columns["label"]],
-            "Labels": [Badge("conflict", "bad") if bad else "agree" for bad in conflicts],
-            "Distance to the first": columns["distance"],
+        labels = [sorted({row["label"] for row in group} - {None}) for group in groups]
+        columns = {
+            "Group": [group[0]["duplicate_group"] for group in groups],
+            "Labels": [Badge("conflict", "bad") if len(some) > 1 else "agree" for some in labels],
+            "Recorded": [
+                Swatch(some[0], self._palette) if len(some) == 1 else " / ".join(some)
+                for some in labels
+            ],
+            "Size": [len(group) for group in groups],
+            "Distance": [max(row["distance"] for row in group) for group in groups],
+            "Accessions": [
+                ", ".join(
+                    f"{row['sample']} ({row['label'] or 'no label'})"
+                    if len(some) > 1
+                    else row["sample"]
+                    for row in group
+                )
+                for group, some in zip(groups, labels, strict=True)
+            ],
         }
         summary = (
-            "The accessions of a group differ by no more than errors in the calls would explain, "
-            f"so each group had one vote. Groups: {self._counts['duplicate_groups']:,}, of "
-            f"{total:,} accessions in all. Groups with conflicting labels: {len(conflicting):,}."
+            f"{sum(map(len, groups)):,} accessions form {counted(len(groups), 'group')} whose "
+            "members differ by no more than errors in the calls would explain. Each group had one "
+            "vote. The distance is the greatest from its first member."
         )
-        shown = {name: column[:_MOST_LISTED] for name, column in table.items()}
-        caption = cut_short(_MOST_LISTED, total, "duplicates.csv")
-        return [summary, Table(shown, caption, {"Distance to the first": ".4f"})]
-
-    def not_checked(self) -> list[Block]:
-        rows = self._with_status("unverifiable", "low_quality", "no_label")
-        if not rows:
-            return ["Every accession was checked."]
-        shown = rows[:_MOST_LISTED]
-        columns = {
-            "Accession": [row["sample"] for row in shown],
-            "Status": [status_badge(row["status"]) for row in shown],
-            "Recorded": self._swatches(shown, "label"),
-            "Best match": self._swatches(shown, "suggested"),
-            "Why": [row["reason"] for row in shown],
-        }
-        return [Table(columns, cut_short(len(shown), len(rows), "accessions.csv"))]
+        return [summary, Table(columns, formats={"Distance": ".4f"}, file="duplicates.csv")]
 
     def quality(self) -> list[Block]:
-        worst = sorted(self._rows, key=lambda row: row["call_rate"])
+        rates = np.array([row["call_rate"] for row in self._rows])
         tiles = {
             "markers": self._counts["markers"],
-            "median call rate": f"{worst[len(worst) // 2]['call_rate']:.1%}",
-            "set aside as low quality": self._counts["low_quality"],
+            "median call rate": f"{np.median(rates):.1%}",
+            "lowest call rate": f"{rates.min():.1%}",
+            "set aside for too few calls": self._counts["low_quality"],
+            "far from all others": self._counts["far_from_all"],
         }
-        columns = {
-            "Accession": [row["sample"] for row in worst[:10]],
-            "Recorded": self._swatches(worst[:10], "label"),
-            "Status": [status_badge(row["status"]) for row in worst[:10]],
-            "Call rate": [row["call_rate"] for row in worst[:10]],
-        }
-        table = Table(columns, "The lowest call rates.", {"Call rate": ".1%"})
-        return [Tiles(tiles), table, Notes(self._audit.run.notes)]
-
-    def _why(self, row: dict[str, Any]) -> Details:
-        audit = self._audit
-        near = neighbour_table(
-            audit.findings, self._leaf[row["sample"]], audit.tree.names, self._palette
+        rate_of = {row["sample"]: 100 * row["call_rate"] for row in self._rows}
+        findings, names = self._audit.findings, self._audit.tree.names
+        drawing = scatter_plot(
+            [rate_of[name] for name in names],
+            findings.distances[:, 0],
+            findings.labels,
+            self._palette,
+            names=names,
+            marked=self._marked,
+            x_label="Markers called (%)",
+            y_label="Distance to the nearest neighbour",
+            name_classes=False,
+            size=(1100, 340),
         )
-        by_call: dict[str, list[str]] = {}
-        for method, title in _METHODS.items():
-            by_call.setdefault(row[method] or "undecided", []).append(title)
-        calls = " ".join(f"By {', '.join(titles)}: {call}." for call, titles in by_call.items())
-        return Details(row["reason"], [near, f"{calls} Call rate {row['call_rate']:.0%}."])
+        caption = (
+            "A suspect to the left has few calls, and one at the top is unlike any other. "
+            "Either may be a faulty sample: consider genotyping it again."
+        )
+        run = self._audit.run
+        dropped = [f"{what.replace('_', ' ')}: {n:,}" for what, n in run.dropped.items() if n]
+        notes = Notes([f"Left out: {'; '.join(dropped)}."] * bool(dropped) + [*run.notes])
+        return [Tiles(tiles), Figure(drawing, caption), notes, *self._not_checked()]
 
-    def _pairs(self) -> list[Block]:
-        pairs = self._audit.pair_columns
-        if not pairs["species"]:
+    def everyone(self) -> list[Block]:
+        rows = self._rows
+        columns = {
+            "Accession": [row["sample"] for row in rows],
+            "Status": [status_badge(row["status"]) for row in rows],
+            "Recorded": self._shown.swatches(rows, "label"),
+            "Chance wrong": [row["p_wrong"] for row in rows],
+            "Call rate": [row["call_rate"] for row in rows],
+            "Group": [row["duplicate_group"] or "" for row in rows],
+        }
+        formats = {"Chance wrong": CHANCE, "Call rate": ".0%"}
+        return [Table(columns, "", formats, "accessions.csv", _LOOK_UP_BYTES)]
+
+    def _steps(self) -> Iterator[tuple[str, str]]:
+        counts = self._counts
+        hybrids = sum(bool(row["hybrid_of"]) for row in self._suspects)
+        if wrong := counts["misclassified"]:
+            yield (
+                f"Check {counted(wrong, 'misclassified accession')} first.",
+                "The suggested species is a better bet than the recorded one.",
+            )
+        if doubtful := counts["doubtful"]:
+            crosses = f" Likely hybrids or mixed samples: {hybrids:,}." if hybrids else ""
+            yield (
+                f"Look at {counted(doubtful, 'doubtful accession')}.",
+                f"The genotype does not justify a new name.{crosses}",
+            )
+        if conflicts := sum(group[0]["conflict"] for group in self._groups):
+            yield (
+                f"Settle {counted(conflicts, 'group')} of duplicates",
+                "where one genotype has several labels. See Duplicates.",
+            )
+        if unlisted := len(self._audit.labels.only_genotyped):
+            yield (
+                f"Trace {counted(unlisted, 'genotyped ID')}",
+                "that the passport table lacks. See unmatched_ids.csv.",
+            )
+        if poor := counts["low_quality"]:
+            yield (
+                f"Genotype {counted(poor, 'accession')} again:",
+                "there were too few calls to judge. See Data quality.",
+            )
+
+    def _ranked_list(self) -> list[Block]:
+        if not (rows := self._suspects):
             return []
         columns = {
-            "Species": [Swatch(name, self._palette) for name in pairs["species"][:_MOST_LISTED]],
-            "Not told from": [
-                Swatch(name, self._palette) for name in pairs["other"][:_MOST_LISTED]
+            "#": list(range(1, len(rows) + 1)),
+            "Accession": [row["sample"] for row in rows],
+            "Status": [
+                Badge("hybrid?", "warn") if row["hybrid_of"] else status_badge(row["status"])
+                for row in rows
             ],
-            "Pass for the other": pairs["confused"][:_MOST_LISTED],
+            "Recorded": self._shown.swatches(rows, "label"),
+            "Suggested": self._shown.swatches(rows, "suggested"),
+            "Chance wrong": [row["p_wrong"] for row in rows],
+            "Neighbours": [self._shown.neighbour_dots(self._leaf[row["sample"]]) for row in rows],
+            "Why (click for the evidence)": [self._why(row, row is rows[0]) for row in rows],
         }
-        advice = (
-            "These markers cannot separate the following species, so a mix-up within a pair would "
-            "go unnoticed. Check whether they are synonyms, or use other characters."
-        )
-        caption = cut_short(_MOST_LISTED, len(pairs["species"]), "inseparable.csv")
-        return [advice, Table(columns, caption, {"Pass for the other": ".0%"})]
+        return [Table(columns, "", {"Chance wrong": CHANCE}, "accessions.csv", _REVIEW_BYTES)]
+
+    def _why(self, row: Row, is_open: bool) -> Details:
+        by_call: dict[str, list[str]] = {}
+        for method, title in _METHODS.items():
+            by_call.setdefault(row[method], []).append(title)
+        calls = {
+            "Method": [", ".join(titles) for titles in by_call.values()],
+            "Call": [Swatch(call, self._palette) if call else "undecided" for call in by_call],
+        }
+        near = self._shown.neighbour_table(self._leaf[row["sample"]])
+        return Details(row["reason"], [near, Table(calls)], is_open)
+
+    def _pairs(self) -> list[Block]:
+        if not (pairs := as_rows(self._audit.pair_columns)):
+            return []
+        columns = {
+            "Species": self._shown.swatches(pairs, "species"),
+            "Not told from": self._shown.swatches(pairs, "other"),
+            "Pass for the other": [pair["confused"] for pair in pairs],
+        }
+        advice = {
+            f"These markers cannot separate {counted(len(pairs), 'pair')} of species.": (
+                "A mix-up within a pair would go unnoticed. Check whether the names are synonyms, "
+                "or use other characters."
+            )
+        }
+        file = "inseparable.csv" if len(pairs) > _MOST_CONFUSED_SPECIES else ""
+        return [Steps(advice), Table(columns, "", {"Pass for the other": ".0%"}, file)]
+
+    def _not_checked(self) -> list[Block]:
+        if not (rows := self._unchecked):
+            return []
+        columns = {
+            "Accession": [row["sample"] for row in rows],
+            "Status": [status_badge(row["status"]) for row in rows],
+            "Recorded": self._shown.swatches(rows, "label"),
+            "Best match": self._shown.swatches(rows, "suggested"),
+            "Call rate": [row["call_rate"] for row in rows],
+            "Why": [row["reason"] for row in rows],
+        }
+        caption = "These accessions could not be checked."
+        return [Table(columns, caption, {"Call rate": ".0%"}, "accessions.csv")]
 
     def _by_species(self) -> Table:
         names = self._palette.classes
@@ -272,8 +312,5 @@ class _Page:
             columns[status.capitalize()] = [counts[name, status] for name in names]
         return Table(columns)
 
-    def _with_status(self, *statuses: str) -> list[dict[str, Any]]:
+    def _with_status(self, *statuses: str) -> list[Row]:
         return [row for row in self._rows if row["status"] in statuses]
-
-    def _swatches(self, rows: Sequence[dict[str, Any]], column: str) -> list[Swatch]:
-        return [Swatch(row[column], self._palette) for row in rows]

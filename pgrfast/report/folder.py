@@ -3,8 +3,11 @@
 import hashlib
 import json
 import math
-from collections.abc import Mapping, Sequence
+import threading
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +16,8 @@ import numpy as np
 from pgrfast import __version__
 from pgrfast.output import RUN_RECORD, PathLike, atomic_folder
 from pgrfast.report.tables import Columns, write_csv
+
+_hashing = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -52,10 +57,15 @@ def save_folder(
                 write_csv(target, content)
 
 
-def checksum(path: Path) -> str:
-    """A file's SHA-256, as `sha256sum` prints it."""
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+def begin_checksums(paths: Iterable[Path]) -> None:
+    """Hash inputs beside a command's work. The thread may outlive the call: for commands only."""
+
+    def hash_all() -> None:
+        with suppress(OSError):  # the reader has the words for a file that is not there
+            for path in paths:
+                _describe_input(path)
+
+    threading.Thread(target=hash_all, daemon=True).start()
 
 
 def _record(run: Run) -> str:
@@ -75,7 +85,16 @@ def _record(run: Run) -> str:
 def _describe_input(path: Path) -> dict[str, object]:
     if not path.is_file():  # a pipe, or removed since it was read
         return {"path": path, "bytes": None, "sha256": None}
-    return {"path": path, "bytes": path.stat().st_size, "sha256": checksum(path)}
+    state = path.stat()
+    with _hashing:
+        digest = _sha256(path.resolve(), state.st_size, state.st_ctime_ns, state.st_mtime_ns)
+    return {"path": path, "bytes": state.st_size, "sha256": digest}
+
+
+@lru_cache
+def _sha256(path: Path, *state: int) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _plain(value: object) -> object:

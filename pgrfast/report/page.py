@@ -5,6 +5,8 @@ Every `str` is escaped. The one exception is the SVG of a `Figure`, which escape
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import accumulate
+from pathlib import Path
 from typing import Literal
 
 from markupsafe import Markup, escape
@@ -14,19 +16,41 @@ from pgrfast.report.folder import Run
 from pgrfast.report.palette import Palette
 from pgrfast.report.tables import Columns, values_of
 
+Tone = Literal["bad", "warn", "good", "muted"]
+
+CHANCE = "chance"  # a format: whole percentages that never round to certainty
+
+_TEMPLATES = Path(__file__).parent / "templates"
 _PAGE_ROWS = 25
+_SEARCHED_ROWS = 10
+_NAMED_FILES = 6
 
 
 @dataclass(frozen=True)
 class Tiles:
-    """Headline figures, by what they count."""
+    """Headline figures, by what they count. A figure of zero loses its tone."""
 
     figures: Mapping[str, object]
+    tones: Mapping[str, Tone] = field(default_factory=dict)
 
     def __html__(self) -> Markup:
-        tile = Markup("<div><b>{}</b>{}</div>")
-        tiles = [tile.format(_shown(value, ""), name) for name, value in self.figures.items()]
+        tile = Markup('<div class="{}"><b>{}</b>{}</div>')
+        tiles = [
+            tile.format(self.tones.get(name, "") if value else "", _shown(value, ""), name)
+            for name, value in self.figures.items()
+        ]
         return Markup('<div class="tiles">{}</div>').format(Markup().join(tiles))
+
+
+@dataclass(frozen=True)
+class Steps:
+    """Things to do: each one's words in bold, and the rest."""
+
+    steps: Mapping[str, str]
+
+    def __html__(self) -> Markup:
+        items = [Markup("<li><b>{}</b> {}</li>").format(*step) for step in self.steps.items()]
+        return Markup('<ul class="steps">{}</ul>').format(Markup().join(items))
 
 
 @dataclass(frozen=True)
@@ -54,11 +78,22 @@ class Swatch:
 
 
 @dataclass(frozen=True)
+class Dots:
+    """The colours of several classes in a row, without their names."""
+
+    codes: Sequence[int]
+    palette: Palette
+
+    def __html__(self) -> str:
+        return "".join(f'<i style="--c:{self.palette.color(code)}"></i>' for code in self.codes)
+
+
+@dataclass(frozen=True)
 class Badge:
     """A status word."""
 
     text: str
-    tone: Literal["bad", "warn", "good", "muted"] = "muted"
+    tone: Tone = "muted"
 
     def __html__(self) -> str:
         return f'<span class="badge {escape(self.tone)}">{escape(self.text)}</span>'
@@ -70,26 +105,29 @@ class Details:
 
     summary: str
     blocks: Sequence["Block"]
+    is_open: bool = False
 
-    def __html__(self) -> Markup:
-        folded = Markup("<details><summary>{}</summary>{}</details>")
-        return folded.format(self.summary, _joined(self.blocks))
+    def __html__(self) -> str:
+        summary = f"<summary>{escape(self.summary)}</summary>"
+        return f"<details{' open' * self.is_open}>{summary}{_joined(self.blocks)}</details>"
 
 
 @dataclass(frozen=True)
 class Table:
     """A table that sorts by any column and, if it is long, has a search box and pages.
 
-    A cell is text, a number, None, a Swatch, a Badge or Details. `formats` gives a column's
-    format specification, such as ".1%".
+    A cell is text, a number, None, a Swatch, Dots, a Badge or Details. `formats` gives a column's
+    format specification, such as ".1%", or CHANCE. If `file` has the same rows, the table stops at
+    `most_bytes` and refers to it.
     """
 
     columns: Columns
     caption: str = ""
     formats: Mapping[str, str] = field(default_factory=dict)
+    file: str = ""
+    most_bytes: float = 400_000
 
-    def __html__(self) -> Markup:
-        # Plain strings, since a template takes seconds over twenty thousand rows.
+    def __html__(self) -> str:
         headings, columns = [], []
         for heading, column in self.columns.items():
             values, spec = values_of(column), self.formats.get(heading, "")
@@ -97,14 +135,22 @@ class Table:
             kind = " class=n" if numeric else ""
             headings.append(f"<th{kind}>{escape(heading)}")
             columns.append([f"<td{kind}>{_shown(value, spec)}" for value in values])
-        rows = list(map("".join, zip(*columns, strict=True)))
-        body = "".join(
-            f"<tr{' hidden' if place >= _PAGE_ROWS else ''}>{row}" for place, row in enumerate(rows)
-        )
-        caption = f'<p class="caption">{escape(self.caption)}</p>' if self.caption else ""
-        return Markup(
-            f'<div class="table" data-page="{_PAGE_ROWS}">{caption}<div class="scroll"><table>'
-            f"<thead><tr>{''.join(headings)}</thead><tbody>{body}</tbody></table></div></div>"
+        rows = [
+            f"<tr{' hidden' * (place >= _PAGE_ROWS)}>{''.join(cells)}"
+            for place, cells in enumerate(zip(*columns, strict=True))
+        ]
+        caption = self.caption
+        if self.file:
+            sizes = accumulate(len(row.encode(errors="replace")) for row in rows)
+            if (fitting := sum(size <= self.most_bytes for size in sizes)) < len(rows):
+                caption += f" The first {fitting:,} of {len(rows):,}; {self.file} has them all."
+                del rows[fitting:]
+        is_searched = bool(self.file) or len(rows) > _SEARCHED_ROWS
+        paged = f" data-page={_PAGE_ROWS}" if is_searched else ""
+        return (
+            f"<div class=table{paged}>{caption and f'<p class=caption>{escape(caption)}</p>'}"
+            f"<div class=scroll><table><thead><tr>{''.join(headings)}"
+            f"<tbody>{''.join(rows)}</table></div></div>"
         )
 
 
@@ -125,7 +171,7 @@ class Figure:
         ).format(drawings, keys, self.caption)
 
 
-Block = str | Tiles | Notes | Details | Table | Figure  # a str is a paragraph
+Block = str | Tiles | Steps | Notes | Details | Table | Figure  # a str is a paragraph
 
 
 @dataclass(frozen=True)
@@ -141,16 +187,34 @@ def render_page(
     title: str, subtitle: str, sections: Sequence[Section], run: Run | None = None
 ) -> str:
     """A page that needs no other file and no network. `run` adds how it was made."""
-    from jinja2 import Environment, PackageLoader, StrictUndefined
+    link = Markup('<a href="#section-{}">{}</a>')
+    section = Markup('<section id="section-{}">{}</section>\n')
+    numbered = list(enumerate(sections, 1))
+    page = _template("page.html").format(
+        title=title,
+        subtitle=subtitle,
+        links=Markup().join(link.format(number, part.title) for number, part in numbered),
+        sections=Markup().join(section.format(number, part) for number, part in numbered),
+        footer=_origin(run),
+        style=_template("page.css"),
+        script=_template("page.js"),
+    )
+    return str(page)  # as Markup it would escape whatever is added to it
 
-    templates = Environment(
-        loader=PackageLoader("pgrfast.report", "templates"),
-        autoescape=True,
-        undefined=StrictUndefined,
-    )
-    return templates.get_template("page.html").render(
-        title=title, subtitle=subtitle, sections=sections, run=run, version=__version__
-    )
+
+def _template(name: str) -> Markup:
+    return Markup((_TEMPLATES / name).read_text("utf-8"))
+
+
+def _origin(run: Run | None) -> str:
+    words = f"Made by pgrfast {__version__}"
+    if run is None:
+        return f"{words}."
+    if names := [file.name for file in run.files]:
+        words += f" from {', '.join(names[:_NAMED_FILES])}"
+    if len(names) > _NAMED_FILES:
+        words += f" and {len(names) - _NAMED_FILES} more files"
+    return f"{words}. run.json has the options, the seed and the checksums."
 
 
 def _joined(blocks: Iterable[Block]) -> Markup:
@@ -165,6 +229,8 @@ def _shown(value: object, spec: str) -> str:
         return ""
     if isinstance(value, bool):
         return "yes" if value else "no"
+    if spec == CHANCE and isinstance(value, int | float):
+        return "&gt;99%" if value > 0.99 else "&lt;1%" if value < 0.01 else f"{value:.0%}"
     if isinstance(value, int):
         return format(value, spec or ",")
     if isinstance(value, float):

@@ -1,7 +1,9 @@
 """A colour and a shape for each class, so that neither has to tell forty apart alone."""
 
 import colorsys
+import re
 from collections.abc import Iterable
+from functools import cached_property
 
 UNLABELLED = "#a3a9b0"
 
@@ -24,6 +26,7 @@ _SHAPES = (
     "m-5 0l8.4-4.8v9.6z",
 )
 _GOLDEN_TURN = 0.381966
+_GENUS = re.compile(r"^([A-Z])[a-z]{3,}(?= [a-z×]\S*[a-z])")
 
 
 class Palette:
@@ -45,6 +48,15 @@ class Palette:
 
     def name(self, code: int) -> str:
         return self.classes[code] if code >= 0 else "no label"
+
+    def brief(self, code: int) -> str:
+        """The name as a figure has it: H. annuus, if all the classes are of one genus."""
+        name = self.name(code)
+        return _GENUS.sub(r"\1.", name) if self._is_one_genus else name
+
+    @cached_property
+    def _is_one_genus(self) -> bool:
+        return len({name.partition(" ")[0] for name in self.classes}) == 1
 
     def color(self, which: int | str | None) -> str:
         """The colour as #rrggbb."""

@@ -1,9 +1,9 @@
 """Scatter plots, heat maps, lines and boxes as SVG text, drawn in milliseconds."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from pgrfast.report import svg
 from pgrfast.report.palette import Palette
@@ -11,6 +11,7 @@ from pgrfast.report.svg import Floats, Scale
 
 _LEFT, _TOP, _RIGHT, _BOTTOM = 62, 28, 16, 48
 _MOST_NAMED_POINTS = 2500  # above this only marked points tell their names
+_MOST_WRITTEN_MARKS = 30
 _HALO = 'stroke="#fff" stroke-width="3" paint-order="stroke" pointer-events="none"'
 
 
@@ -51,11 +52,15 @@ def scatter_plot(
     for code, rows in members.items():
         tips = list(map(tip, rows.tolist())) if len(points) <= _MOST_NAMED_POINTS else None
         parts.append(svg.of_class(code, [_markers(points[rows], code, palette, tips)]))
-    if marked is not None:
-        rings = np.flatnonzero(shown & np.asarray(marked, bool))
-        parts += [svg.ring(points[k, 0], points[k, 1], tip(k)) for k in rings.tolist()]
+    rings = np.flatnonzero(shown & np.asarray(False if marked is None else marked, bool)).tolist()
+    radius = 8 if len(rings) <= _MOST_WRITTEN_MARKS else 5.5
+    parts += [svg.ring(points[k, 0], points[k, 1], tip(k), radius) for k in rings]
+    writer = _Writer(points[shown], width, height)
     if name_classes and len(members) > 1:
-        parts += _class_names(points, members, palette, width)
+        clouds = ((code, points[rows]) for code, rows in members.items() if code >= 0)
+        parts += [svg.of_class(k, [writer.near_cloud(c, palette.brief(k))]) for k, c in clouds]
+    if names is not None and len(rings) <= _MOST_WRITTEN_MARKS:
+        parts += [writer.near_ring(points[k], names[k]) for k in rings]
     return svg.document(width, height, f"Scatter plot of {y_label} against {x_label}", parts)
 
 
@@ -70,7 +75,7 @@ def heat_map(
     """Counts shaded by their share of the row: blue where the names agree, else orange."""
     values = np.asarray(counts, float)
     shares = values / np.maximum(values.sum(axis=1, keepdims=True), 1e-300)
-    cell = int(np.clip(800 // max(*values.shape, 1), 13, 40))
+    cell = int(np.clip(620 // max(*values.shape, 1), 19, 40))
     rows = [svg.shortened(name, 34) for name in row_names]
     columns = [svg.shortened(name, 34) for name in column_names]
     left, top = 36 + svg.width_of(rows), 38 + 0.87 * svg.width_of(columns)
@@ -188,23 +193,54 @@ def _markers(points: Floats, code: int, palette: Palette, tips: list[str] | None
     return f"<g {style}>{''.join(drawn)}</g>"
 
 
-def _class_names(
-    points: Floats, members: Mapping[int, NDArray[np.intp]], palette: Palette, width: int
-) -> Iterator[str]:
-    """Name each class above or below its points, unless points or another name are in the way."""
-    taken: list[tuple[float, float, float]] = []
-    for code, rows in members.items():
-        name = svg.shortened(palette.name(code), 28)
-        half = svg.width_of([name]) / 2 + 3
-        x = np.median(points[rows, 0])
-        top, bottom = np.quantile(points[rows, 1], [0.05, 0.95], method="nearest")
-        x = min(max(x, _LEFT + half), width - half)
-        for y in (top - 15, bottom + 15, top - 28, bottom + 28) if code >= 0 else ():
-            covered = (np.abs(points - (x, y)) < (half, 9)).all(axis=1).sum()
-            is_clear = covered <= len(points) // 1000 and y > 8
-            if is_clear and all(
-                abs(y - b) > 13 or abs(x - a) > half + other for a, b, other in taken
+class _Writer:
+    """Writes names among the points of a plot, leaving out those that find no free place."""
+
+    def __init__(self, points: Floats, width: int, height: int) -> None:
+        self._points, self._width, self._height = points, width, height
+        self._taken: list[tuple[float, float, float]] = []
+
+    def near_cloud(self, cloud: Floats, name: str) -> str:
+        name = svg.shortened(name, 28)
+        x, y = np.median(cloud, axis=0)
+        (left, top), (right, bottom) = np.quantile(cloud, [0.1, 0.9], axis=0, method="nearest")
+        half = svg.width_of([name]) / 2
+        for gap in (15, 28):
+            places = [
+                (x, top - gap),
+                (x, bottom + gap),
+                (right + gap + half, y),
+                (left - gap - half, y),
+            ]
+            if place := self._free(places, half):
+                return svg.text(*place, name, "middle", style=f'{_HALO} font-style="italic"')
+        return ""
+
+    def near_ring(self, centre: Floats, name: str) -> str:
+        name = svg.shortened(name, 20)
+        half = svg.width_of([name]) / 2
+        ways = np.array([(1, 0), (-1, 0), (0.7, -0.7), (-0.7, -0.7), (0.7, 0.7), (-0.7, 0.7)])
+        for reach in (12, 30, 55, 80):
+            ends = centre + reach * ways
+            places = [(x + np.sign(x - centre[0]) * half, y) for x, y in ends.tolist()]
+            if place := self._free(places, half):
+                way = places.index(place)
+                leader = _through(np.array([centre + 8 * ways[way], ends[way]]))
+                bold = f'{_HALO} font-weight="700" font-size="11"'
+                return svg.path(leader, svg.stroke(svg.MARK, 0.7)) + svg.text(
+                    *place, name, "middle", style=bold
+                )
+        return ""
+
+    def _free(self, places: list[tuple[float, float]], half: float) -> tuple[float, float] | None:
+        for x, y in places:
+            if (
+                _LEFT + half < x < self._width - half
+                and 8 < y < self._height - _BOTTOM - 8
+                and all(abs(y - b) > 13 or abs(x - a) > half + h + 6 for a, b, h in self._taken)
+                and np.count_nonzero((np.abs(self._points - (x, y)) < (half + 3, 9)).all(axis=1))
+                <= len(self._points) // 1000
             ):
-                taken.append((x, y, half))
-                yield svg.of_class(code, [svg.text(x, y, name, "middle", style=_HALO)])
-                break
+                self._taken.append((x, y, half))
+                return x, y
+        return None

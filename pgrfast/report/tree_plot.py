@@ -20,9 +20,13 @@ _WIDTH = 980
 _MIXED = -2  # the class of a branch that leads to several
 _BRANCH = "#8b949e"
 
-# The wheel, from the centre out: branches, a band of class colours, marks, names.
-_CENTRE, _HUB, _RIM, _BAND, _MARKS, _NAMES = _WIDTH / 2, 20, 285, 298, 313, 322
+# The wheel's radii, from the centre out: branches, a band of class colours, marks, names.
+_HUB, _RIM, _BAND, _MARKS, _NAMES = 20, 290, 303, 319, 340
+_LINE = 13 / _NAMES  # the angle that a name takes
+_MOST_NAMED_MARKS = 60
+_MOST_NAMED_TIPS = 2500
 _TURN = 0.985 * 2 * math.pi  # the gap shows where the first and last tips are
+_START = -math.pi / 2
 
 
 class _Layout(NamedTuple):
@@ -35,6 +39,15 @@ class _Layout(NamedTuple):
     height: float  # the distance that a depth of 1 stands for
 
 
+class _Spoke(NamedTuple):
+    """A name beside the wheel."""
+
+    angle: float
+    words: str
+    code: int
+    style: str
+
+
 def tree_plot(
     tree: "Tree", codes: ArrayLike, palette: Palette, *, marked: ArrayLike | None = None
 ) -> str:
@@ -42,8 +55,8 @@ def tree_plot(
     tips = np.asarray(codes, np.intp)
     marks = np.zeros(len(tips), bool) if marked is None else np.asarray(marked, bool)
     draw = _listed if len(tips) <= _MOST_LISTED_TIPS else _wheel
-    height, parts = draw(_lay_out(tree, tips), list(tree.names), marks, palette)
-    return svg.document(_WIDTH, height, f"Tree of {len(tips):,} samples", parts)
+    width, height, parts = draw(_lay_out(tree, tips), list(tree.names), marks, palette)
+    return svg.document(width, height, f"Tree of {len(tips):,} samples", parts)
 
 
 def _lay_out(tree: "Tree", tips: NDArray[np.intp]) -> _Layout:
@@ -83,7 +96,7 @@ def _scale_bar(height: float, pixels: float, y: float) -> list[str]:
 
 def _listed(
     layout: _Layout, names: list[str], marks: NDArray[np.bool_], palette: Palette
-) -> tuple[float, list[str]]:
+) -> tuple[float, float, list[str]]:
     codes = layout.classes[: len(names)].tolist()
     ids = [svg.shortened(name, 32) for name in names]
     labels = [svg.shortened(palette.name(code), 36) for code in codes]
@@ -110,15 +123,15 @@ def _listed(
         parts.append(svg.of_class(code, drawn))
     bottom = 24 + _ROW * len(names)
     parts += [*_strokes(branches, palette, 1.4), *_scale_bar(layout.height, span, bottom)]
-    return bottom + 14, parts
+    return _WIDTH, bottom + 14, parts
 
 
 def _wheel(
     layout: _Layout, names: list[str], marks: NDArray[np.bool_], palette: Palette
-) -> tuple[float, list[str]]:
+) -> tuple[float, float, list[str]]:
     n_tips = len(names)
     pitch = _TURN / n_tips
-    angle = (layout.row + 0.5) * pitch - math.pi / 2
+    angle = _START + (layout.row + 0.5) * pitch
     radius = _HUB + (_RIM - _HUB) * layout.depth
     digits = 1 if n_tips <= 3000 else 0
     inner, parent_angle = radius[layout.parents], angle[layout.parents]
@@ -130,34 +143,42 @@ def _wheel(
     codes = layout.classes[np.argsort(layout.row[:n_tips])]
     first = np.flatnonzero(np.diff(codes, prepend=_MIXED))
     last = np.append(first[1:], n_tips)
-    start, stop = first * pitch - math.pi / 2, last * pitch - math.pi / 2
+    start, stop = _START + first * pitch, _START + last * pitch
     band = _by_class(codes[first], _arcs(np.full(len(first), float(_BAND)), start, stop, 1))
     for code, commands in band.items():
         drawn = svg.path(commands, svg.stroke(palette.color(code), 16), palette.name(code))
         parts.append(svg.of_class(code, [drawn]))
 
-    taken: list[float] = []
+    if n_tips <= _MOST_NAMED_TIPS:
+        tips = angle[:n_tips]
+        cells = _arcs(np.full(n_tips, float(_BAND)), tips - pitch / 2, tips + pitch / 2, 1)
+        words = (f"{n}: {palette.name(k)}" for n, k in zip(names, layout.classes, strict=False))
+        hidden = "".join(svg.path(cell, "", tip) for cell, tip in zip(cells, words, strict=True))
+        parts.append(f"<g {svg.stroke('transparent', 16)}>{hidden}</g>")
+
     # Each class is named once, at its longest stretch.
     longest = np.argsort(first - last, kind="stable")
-    for run in longest[np.sort(np.unique(codes[first[longest]], return_index=True)[1])]:
-        code = int(codes[first[run]])
-        name = _spoke(
-            (start[run] + stop[run]) / 2, palette.name(code), taken, 'font-style="italic"'
-        )
-        parts.append(svg.of_class(code, [name]))
-    flagged = np.flatnonzero(marks)
-    for tip in flagged.tolist():
+    runs = longest[np.sort(np.unique(codes[first[longest]], return_index=True)[1])]
+    spokes = [
+        _Spoke((start[run] + stop[run]) / 2, palette.brief(code), code, 'font-style="italic"')
+        for run, code in zip(runs.tolist(), codes[first[runs]].tolist(), strict=True)
+    ]
+    flagged = np.flatnonzero(marks).tolist()
+    for tip in flagged:
         code, turn = int(layout.classes[tip]), float(angle[tip])
-        x, y = _CENTRE + _MARKS * math.cos(turn), _CENTRE + _MARKS * math.sin(turn)
+        x, y = _MARKS * math.cos(turn), _MARKS * math.sin(turn)
         dot = svg.path(f"M{x:.1f} {y:.1f}{palette.shape(0)}", f'fill="{palette.color(code)}"')
         parts += [dot, svg.ring(x, y, f"{names[tip]}: {palette.name(code)}", 5)]
-        if len(flagged) <= _MOST_LISTED_TIPS:
-            parts.append(_spoke(turn, names[tip], taken, 'font-weight="700" font-size="11"'))
-    return _WIDTH, [*parts, *_scale_bar(layout.height, _RIM - _HUB, _WIDTH - 14)]
+        if len(flagged) <= _MOST_NAMED_MARKS:
+            spokes.append(_Spoke(turn, names[tip], code, 'font-weight="700" font-size="11"'))
+    written, (left, top, right, bottom) = _written(spokes[: int(0.8 * _TURN / _LINE)])
+    wheel = f'<g transform="translate({-left:.0f} {-top:.0f})">{"".join(parts + written)}</g>'
+    height = bottom - top
+    return right - left, height, [wheel, *_scale_bar(layout.height, _RIM - _HUB, height - 14)]
 
 
 def _points(radius: Floats, angle: Floats, digits: int) -> list[str]:
-    x, y = _CENTRE + radius * np.cos(angle), _CENTRE + radius * np.sin(angle)
+    x, y = radius * np.cos(angle), radius * np.sin(angle)
     return list(map(f"%.{digits}f %.{digits}f".__mod__, zip(x.tolist(), y.tolist(), strict=True)))
 
 
@@ -174,11 +195,22 @@ def _arcs(radius: Floats, start: Floats, stop: Floats, digits: int) -> list[str]
     return commands
 
 
-def _spoke(angle: float, words: str, taken: list[float], style: str) -> str:
-    """Write outwards from the wheel, upright, unless there is text at that angle already."""
-    if any(abs(angle - other) * _NAMES < 11 for other in taken):
-        return ""
-    taken.append(angle)
-    x, y = _CENTRE + _NAMES * math.cos(angle), _CENTRE + _NAMES * math.sin(angle)
-    anchor, turn = ("start", 0) if math.cos(angle) >= 0 else ("end", 180)
-    return svg.text(x, y, svg.shortened(words, 24), anchor, math.degrees(angle) + turn, style)
+def _written(spokes: list[_Spoke]) -> tuple[list[str], Floats]:
+    """Write outwards from the wheel, moving names aside to fit; and the bounds of the whole."""
+    spokes = sorted(spokes)
+    angles, steps = np.array([spoke.angle for spoke in spokes]), _LINE * np.arange(len(spokes))
+    # Names are clear of each other if their angles less these steps never fall.
+    slack = angles - steps
+    slack = (np.maximum.accumulate(slack) + np.minimum.accumulate(slack[::-1])[::-1]) / 2
+    moved = steps + slack.clip(_START, _START + _TURN - steps[-1])
+    froms = _points(np.full(len(spokes), _MARKS + 6.0), angles, 1)
+    tos = _points(np.full(len(spokes), _NAMES - 3.0), moved, 1)
+    parts, corners = [], [(-_NAMES, -_NAMES), (_NAMES, _NAMES)]
+    for spoke, angle, a, b in zip(spokes, moved.tolist(), froms, tos, strict=True):
+        words, way = svg.shortened(spoke.words, 28), np.array([math.cos(angle), math.sin(angle)])
+        anchor, turn = ("start", 0) if way[0] >= 0 else ("end", 180)
+        x, y = _NAMES * way
+        name = svg.text(x, y, words, anchor, math.degrees(angle) + turn, spoke.style)
+        parts.append(svg.of_class(spoke.code, [svg.path(f"M{a}L{b}", svg.stroke(_BRANCH)), name]))
+        corners.append(tuple((_NAMES + 1.1 * svg.width_of([words])) * way))
+    return parts, np.concatenate([np.min(corners, axis=0) - 10, np.max(corners, axis=0) + 10])

@@ -1,22 +1,30 @@
 "use strict";
 
+const MOST_PRINTED = 500;
 const collator = new Intl.Collator("en", { numeric: true, sensitivity: "base" });
 
 function make(parent, tag, properties) {
   return parent.appendChild(Object.assign(document.createElement(tag), properties));
 }
 
+// What is folded away is neither searched nor sorted by.
+const textOf = (cell) => (cell.querySelector("summary") ?? cell).textContent;
+
+function numberIn(text) {
+  const beyond = text[0] === ">" ? 0.5 : text[0] === "<" ? -0.5 : 0;
+  return parseFloat(text.replace(/[,<>]/g, "")) + beyond;
+}
+
 // Only the rows of the current page are in the document, so long tables stay quick.
 function enliven(box) {
   const table = box.querySelector("table");
   const body = table.tBodies[0];
-  const size = Number(box.dataset.page);
-  const written = [...body.rows];
+  const written = [...body.children];
+  const size = Number(box.dataset.page ?? written.length);
   let sorted = written, found = written, words = [], first = 0, texts = null;
   let showPlace = () => {};
 
-  function show() {
-    const page = found.slice(first, first + size);
+  function show(page = found.slice(first, first + size)) {
     page.forEach((row) => { row.hidden = false; });
     body.replaceChildren(...page);
     showPlace();
@@ -24,8 +32,8 @@ function enliven(box) {
 
   function filter() {
     if (words.length && !texts) {
-      const textOf = (row) => [...row.cells].map((cell) => cell.textContent).join(" ");
-      texts = new Map(written.map((row) => [row, textOf(row).toLowerCase()]));
+      const lineOf = (row) => [...row.cells].map(textOf).join(" ").toLowerCase();
+      texts = new Map(written.map((row) => [row, lineOf(row)]));
     }
     found = sorted.filter((row) => words.every((word) => texts.get(row).includes(word)));
     first = 0;
@@ -38,9 +46,8 @@ function enliven(box) {
     const sign = was === null ? 1 : was === "ascending" ? -1 : 0;
     for (const other of heading.parentNode.cells) other.removeAttribute("aria-sort");
     if (sign) heading.setAttribute("aria-sort", sign > 0 ? "ascending" : "descending");
-    const number = (text) => parseFloat(text.replaceAll(",", ""));
-    const compare = heading.className === "n" ? (a, b) => number(a) - number(b) : collator.compare;
-    const keyed = written.map((row) => [row.cells[heading.cellIndex].textContent, row]);
+    const compare = heading.className === "n" ? (a, b) => numberIn(a) - numberIn(b) : collator.compare;
+    const keyed = written.map((row) => [textOf(row.cells[heading.cellIndex]), row]);
     if (sign) keyed.sort(([a], [b]) => !a - !b || sign * compare(a, b) || 0);
     sorted = keyed.map(([, row]) => row);
     filter();
@@ -51,7 +58,7 @@ function enliven(box) {
     heading.onclick = () => sortBy(heading);
     heading.onkeydown = (event) => event.key === "Enter" && sortBy(heading);
   }
-  if (written.length <= 10) return;
+  if (!box.dataset.page) return;
 
   const pager = box.insertBefore(make(box, "div", { className: "pager" }), table.parentNode);
   const search = make(pager, "input", { type: "search", placeholder: "Search", ariaLabel: "Search" });
@@ -71,6 +78,8 @@ function enliven(box) {
     previous.disabled = first === 0;
     next.disabled = last === found.length;
   };
+  addEventListener("beforeprint", () => show(found.length <= MOST_PRINTED ? found : undefined));
+  addEventListener("afterprint", () => show());
   show();
 }
 
@@ -90,4 +99,4 @@ function highlight(figure) {
 }
 
 document.querySelectorAll("figure").forEach(highlight);
-document.querySelectorAll(".table").forEach(enliven);
+document.querySelectorAll(".table:not(td .table)").forEach(enliven);
