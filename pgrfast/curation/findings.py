@@ -7,10 +7,9 @@ from numpy.typing import NDArray
 
 from pgrfast.classifiers.audit.blas import single_threaded_blas
 from pgrfast.classifiers.audit.duplicates import Indices, Matrix, spread_by_label
-from pgrfast.classifiers.audit.evidence import Floats
+from pgrfast.classifiers.audit.ridge import Floats
 from pgrfast.classifiers.audit.rule import AuditRule, Judgement
 from pgrfast.curation.hybrids import Hybrids, find_hybrids
-from pgrfast.distances import distance
 from pgrfast.genotypes import Genotypes
 from pgrfast.neighbors import nearest_in_matrix
 
@@ -47,12 +46,6 @@ def examine(
     genotypes: Genotypes, distances: Matrix, labels: Codes, n_species: int, threads: int
 ) -> Findings:
     """`distances` are the samples' `ibs` distances, all defined. A label of -1 has no vote."""
-
-    def squared_to(anchors: Indices) -> Matrix:
-        other = genotypes.select(anchors)
-        found = distance(genotypes, "euclidean", other=other, threads=threads, dtype=np.float32)
-        return np.square(found, out=found)
-
     called, markers = genotypes.called_per_sample, genotypes.shape[1]
     everyone = np.arange(len(labels))
     judgement = AuditRule(distances, everyone, called, markers).judge(labels, n_species, threads)
@@ -62,7 +55,7 @@ def examine(
         (judgement.chances[everyone, labels] >= _TRUSTED) & (calls == labels), calls, -1
     )
     with single_threaded_blas():
-        hybrids = find_hybrids(squared_to, trusted, n_species)
+        hybrids = find_hybrids(genotypes, labels, trusted, threads)
     hybrids = Hybrids(hybrids.parents[judgement.unit], hybrids.share[judgement.unit])
 
     neighbours = _nearest(distances, votes)[judgement.unit]

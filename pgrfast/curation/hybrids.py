@@ -1,25 +1,51 @@
-"""Hybrids and mixtures: samples that lie on the line between the centres of two species.
+"""Hybrids and mixtures: samples whose ancestry lies between two species.
 
-In dosage, the expected genotype of a cross is a weighted mean of its parents' species. Squared
-Euclidean distances to a few trusted members of each, the anchors, give unbiased distances to the
-centres, and from those a sample's place along the line and its distance from it. Heterozygosity is
-not used, so inbred lines from a cross, polyploids and dominant bands are judged alike.
+In dosage, the expected genotype of a cross is a weighted mean of its parents'. So is any linear
+function of it, such as a ridge regression of species membership on trusted samples, the anchors.
+That regression learns to ignore the populations within a species. Each sample gets two numbers:
+
+- its place on the line from one species' predicted memberships to another's;
+- its width, the log squared distance from the mean genotype at that place. An F1 of selfing
+  species is narrower than its parents, being heterozygous, and a third species is wider.
+
+Bayes' rule then weighs pure, mixed and neither, by how these two vary among the anchors.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pgrfast.classifiers.audit.duplicates import Indices, Matrix
+from pgrfast.classifiers.audit.ridge import Floats, Ridge
+from pgrfast.distances import distance
+from pgrfast.genotypes import Genotypes
+from pgrfast.parallel import ranges
 
-_ANCHORS = 600  # in all, within these bounds for each species
-_LEAST_ANCHORS, _MOST_ANCHORS = 8, 30
-_LEAST_SHARE = 0.2  # of the lesser parent; a first backcross has 0.25
-_LEAST_DEVIATIONS = 5  # from either parent, by the scatter of their members along the line
-_LEAST_GAIN = 0.5  # of what a true mixture would gain over the nearest centre
-_OFF_LINE = 1.15  # times the scatter that a cross would have
+Codes = NDArray[np.int32]
+
+_ANCHORS = 700  # in all, unless that leaves a species fewer than:
+_LEAST_ANCHORS = 6
+_WORK = 3e10  # samples x anchors x markers, unless that leaves fewer than:
+_LEAST_MARKERS = 20_000
+_PENALTY = 0.3  # of the squared distance between neighbours
+_ROUNDS = 3
+_SUSPECT = 0.2  # an anchor this likely to be a hybrid sits out the next round
+_CANDIDATES_AT_ONCE = 1000
+
+_LEAST_SHARE = 0.2  # of the lesser parent
+_MOST_ASIDE = 0.5  # squared distance of the memberships from the line, in lengths of the line
+_BORROWED = 3  # made-up members with the collection's variance, which steady a small species'
+_UNEXPLAINED = 0.3  # a species' members stray by this share of what the regression misses of it
+_LEAST_DEVIATION = 0.02
+# Degrees of freedom of Student's t. Widths have the heavier tails in real collections.
+_PLACE_FREEDOM, _WIDTH_FREEDOM = 30, 8
+
+_HYBRID_RATE = 0.01  # before the collection's own rate is known
+_NEITHER_RATE = 0.002
+_SLIP_RATE = 0.03
+_PLACES = {0.5: 0.8, 0.25: 0.1, 0.75: 0.1}  # F1s and first backcrosses
 
 
 @dataclass(frozen=True)
@@ -32,92 +58,201 @@ class Hybrids:
         return np.asarray(self.parents[:, 0] >= 0)
 
 
-def find_hybrids(
-    squared_to: Callable[[Indices], Matrix], trusted: NDArray[np.int32], n_species: int
-) -> Hybrids:
-    """`trusted` is the species of each sample that may be an anchor, else -1.
+def find_hybrids(genotypes: Genotypes, labels: Codes, trusted: Codes, threads: int) -> Hybrids:
+    """`trusted` is the species of each sample that may be an anchor, else -1."""
+    anchors = _anchors(trusted)
+    if len(set(trusted[anchors].tolist())) < 2:
+        return Hybrids(np.full((len(labels), 2), -1), np.full(len(labels), np.nan))
+    squared, species = _squared_distances(genotypes, anchors, threads), trusted[anchors]
+    used = np.ones(len(anchors), bool)
+    for _ in range(_ROUNDS):
+        ancestry = _Ancestry(squared[:, used], anchors[used], species[used])
+        parents, place, ratio = ancestry.crosses(labels)
+        chance = _posterior(ratio)
+        before, used = used, chance[anchors] < _SUSPECT
+        used |= np.bincount(species, used)[species] < 2
+        if np.array_equal(before, used):
+            break
+    share = np.maximum(place, 1 - place)
+    found = (chance > 0.5) & (share <= 1 - _LEAST_SHARE)
+    parents = np.where(place[:, None] <= 0.5, parents, parents[:, ::-1])
+    return Hybrids(np.where(found[:, None], parents, -1), np.where(found, share, np.nan))
 
-    `squared_to` gives the squared distances from all samples to some of them.
-    """
-    hybrids = Hybrids(np.full((len(trusted), 2), -1), np.full(len(trusted), np.nan))
-    most = np.clip(_ANCHORS // n_species, _LEAST_ANCHORS, _MOST_ANCHORS)
-    members = [np.flatnonzero(trusted == species) for species in range(n_species)]
-    chosen = [some[:: -(-len(some) // most)] for some in members if len(some) > 1]
-    if len(chosen) < 2:
-        return hybrids
-    anchors = np.concatenate(chosen)
-    squared = squared_to(anchors)
-    for _ in range(2):  # the second time without the anchors that proved to be hybrids
-        species = np.where(hybrids.found[anchors], -1, trusted[anchors])
-        if np.count_nonzero(np.bincount(species + 1)[1:] > 1) > 1:
-            hybrids = _Centres(squared, anchors, species).hybrids()
-    return hybrids
+
+def _anchors(trusted: Codes) -> Indices:
+    """All members of small species, and as many of each large one as there is room for."""
+    size = np.bincount(trusted + 1)[1:]
+    most = _LEAST_ANCHORS
+    while most < size.max(initial=0) and np.minimum(size, most).sum() < _ANCHORS:
+        most += 1
+    members = (np.flatnonzero(trusted == species) for species in np.flatnonzero(size > 1))
+    return np.array([k for some in members for k in some[_evenly(len(some), most)]], np.intp)
 
 
-class _Centres:
-    """Squared distances among samples and centres. An anchor is left out of its own centre."""
+def _evenly(total: int, most: int) -> Indices:
+    return np.arange(min(total, most)) * total // min(total, most)
 
-    def __init__(self, squared: Matrix, anchors: Indices, species: NDArray[np.int32]) -> None:
-        self.species = np.flatnonzero(np.bincount(species + 1)[1:] > 1)
-        member = (species[:, None] == self.species).astype(squared.dtype)
-        size = member.sum(axis=0)
-        self.members = [anchors[column > 0] for column in member.T]
-        sums = (squared @ member).astype(np.float64)
-        totals = member.T @ sums[anchors]
-        self.scatter = totals.diagonal() / (size * (size - 1)) / 2
-        self.apart = totals / np.outer(size, size) - self.scatter - self.scatter[:, None]
-        np.fill_diagonal(self.apart, 0)
-        self.to = sums / size - self.scatter
-        for k, rows in enumerate(self.members):
-            own, others = sums[rows, k], len(rows) - 1
-            pairs = others * (others - 1)
-            scatter = (totals[k, k] - 2 * own) / pairs / 2 if pairs else self.scatter[k]
-            self.to[rows, k] = own / others - scatter
 
-    def hybrids(self) -> Hybrids:
-        everyone = np.arange(len(self.to))
-        first = second = self.to.argmin(axis=1)
-        for _ in range(3):  # the nearest centre need not be a parent, so each is chosen in turn
-            first, second = second, self._best_partner(second)
-        to_first, apart = self.to[everyone, first], self.apart[first, second]
-        place = _place(to_first, self.to[everyone, second], apart)
-        lesser = np.minimum(place, 1 - place)
-        off_line = to_first - place**2 * apart
-        # An inbred line scatters by the last term more. Beyond that lies some third species.
-        scatter = (
-            np.maximum(self.scatter[first], self.scatter[second]) + lesser * (1 - lesser) * apart
+def _squared_distances(genotypes: Genotypes, anchors: Indices, threads: int) -> Floats:
+    """Samples x anchors, scaled to a mean of 1 among the anchors."""
+    most = max(_LEAST_MARKERS, int(_WORK / (len(genotypes) * len(anchors))))
+    if genotypes.shape[1] > most:
+        genotypes = genotypes.select(markers=_evenly(genotypes.shape[1], most))
+    other = genotypes.select(anchors)
+    found = distance(genotypes, "euclidean", other=other, threads=threads, dtype=np.float32) ** 2
+    squared: Floats = np.nan_to_num(found / (np.nan_to_num(found[anchors]).mean() or 1), nan=1)
+    return squared
+
+
+def _posterior(ratio: Matrix) -> Matrix:
+    """The chances of being a hybrid, at the rate that best explains these likelihood ratios."""
+    rate = _HYBRID_RATE
+    for _ in range(5):
+        chance = ratio * rate / (1 + ratio * rate)
+        rate = (chance.sum() + 1) / (len(ratio) + 1 / _HYBRID_RATE)
+    return chance
+
+
+class _Spread(NamedTuple):
+    """Student's t, with parameters for each candidate."""
+
+    mean: Matrix
+    variance: Matrix
+    freedom: Matrix | int
+
+    def density(self, value: Matrix) -> Matrix:
+        height = (1 - 0.25 / self.freedom) / np.sqrt(2 * np.pi * self.variance)  # within 1%
+        squared = (value - self.mean) ** 2 / self.variance
+        density: Matrix = height * (1 + squared / self.freedom) ** (-(self.freedom + 1) / 2)
+        return density
+
+
+def _spread(values: Matrix, members: NDArray[np.bool_], usual: Matrix, freedom: int) -> _Spread:
+    """What one more member would show. `values` and `members` are anchors x candidates."""
+    count = members.sum(axis=0)
+    mean = (values * members).sum(axis=0) / count
+    squares = ((values - mean) ** 2 * members).sum(axis=0) + _BORROWED * usual
+    known = count - 1 + _BORROWED
+    variance = squares / known * (1 + 1 / count) + _LEAST_DEVIATION**2
+    return _Spread(mean, variance, np.minimum(known, freedom))
+
+
+class _Ancestry:
+    """Everyone's predicted memberships and distances to centres; an anchor is left out of both."""
+
+    def __init__(self, squared: Floats, anchors: Indices, species: Codes) -> None:
+        self._anchors = anchors
+        self._codes, self._own = np.unique(species, return_inverse=True)
+        members = np.eye(len(self._codes), dtype=np.float32)[self._own]
+        self._size = size = members.sum(axis=0)
+
+        self._scores = _predicted(squared, anchors, members).astype(np.float64)
+        self._centres = members.T @ self._scores[anchors] / size[:, None]
+        self._residuals = self._scores[anchors] - self._centres[self._own]
+
+        # The mean squared distance to members, less half of that among them, is that to the centre.
+        sums = (squared @ members).astype(np.float64)
+        totals = members.T @ sums[anchors]
+        scatter = totals.diagonal() / (size * (size - 1)) / 2
+        self._apart = totals / np.outer(size, size) - scatter - scatter[:, None]
+        sums[anchors, self._own] *= (size / (size - 1))[self._own]
+        self._to_centre = sums / size - scatter
+        self._widths = _log(self._to_centre[anchors, self._own])
+        deviations = self._widths - (members.T @ self._widths / size)[self._own]
+        self._width_variance = (deviations**2).sum() / (len(anchors) - len(size))
+
+    def crosses(self, labels: Codes) -> tuple[Indices, Matrix, Matrix]:
+        """Each sample's best two parents, its place from 0 to 1, and the evidence for a cross."""
+        parents, place, aside = _nearest_lines(self._scores, self._centres)
+        between = (np.minimum(place, 1 - place) > _LEAST_SHARE / 2) & (aside < _MOST_ASIDE)
+        candidates, ratio = np.flatnonzero(between), np.zeros(len(place))
+        for part in ranges(len(candidates), _CANDIDATES_AT_ONCE):
+            rows = candidates[part]
+            place[rows], ratio[rows] = self._weigh(rows, parents[rows].T, place[rows], labels[rows])
+        return self._codes[parents].astype(np.intp), place, ratio
+
+    def _weigh(
+        self, rows: Indices, parents: Indices, place: Matrix, labels: Codes
+    ) -> tuple[Matrix, Matrix]:
+        """The place with the sample left out of the centres, and the likelihood ratio."""
+        line = self._centres[parents[1]] - self._centres[parents[0]]
+        strays = self._residuals @ line.T / (line**2).sum(axis=1)
+        places, widths, priors = [], [], []
+        for end, species in enumerate(parents):
+            members = (self._own[:, None] == species) & (self._anchors[:, None] != rows)
+            missed = _UNEXPLAINED * (1 - self._centres[species, species]).clip(0, 1)
+            usual = (strays**2).mean(axis=0) + missed**2
+            places.append(_spread(end + strays, members, usual, _PLACE_FREEDOM))
+            widths.append(
+                _spread(self._widths[:, None], members, self._width_variance, _WIDTH_FREEDOM)
+            )
+            slipped = (labels >= 0) & (labels != self._codes[species])
+            priors.append(self._size[species] * np.where(slipped, _SLIP_RATE / self._partners, 1))
+
+        start, length = places[0].mean, np.maximum(places[1].mean - places[0].mean, 0.1)
+        share = ((place - start) / length).clip(0, 1)
+        shares, apart = np.stack([1 - share, share]), self._apart[tuple(parents)]
+        segregation = shares.prod(axis=0) * apart.clip(0)
+        width = _log((shares * self._to_centre[rows, parents]).sum(axis=0) - segregation)
+        parental = _log((shares * np.exp([spread.mean for spread in widths])).sum(axis=0))
+
+        pure = sum(
+            prior / sum(priors) * along.density(place) * across.density(width)
+            for prior, along, across in zip(priors, places, widths, strict=True)
         )
-        found = (
-            (lesser >= _LEAST_SHARE)
-            & (self.to.min(axis=1) - off_line >= _LEAST_GAIN * lesser**2 * apart)
-            & (off_line <= _OFF_LINE * scatter)
+        neither = _NEITHER_RATE * _bell(width, parental + 0.5, 0.4**2)
+        variance = (places[0].variance + places[1].variance) / 4 + _LEAST_DEVIATION**2
+        along = sum(
+            weight * _Spread(start + length * at, variance, _PLACE_FREEDOM).density(place)
+            for at, weight in _PLACES.items()
         )
-        for a, b in set(zip(first[found].tolist(), second[found].tolist(), strict=True)):
-            pair = (first == a) & (second == b)
-            found[pair] &= lesser[pair] >= _LEAST_DEVIATIONS * self._deviation(a, b)
-        parents = np.where(place <= 0.5, [first, second], [second, first]).T
-        return Hybrids(
-            np.where(found[:, None], self.species[parents], -1), np.where(found, 1 - lesser, np.nan)
+        variance = (widths[0].variance + widths[1].variance) / 2
+        across = (
+            0.3 * _bell(width, parental, variance)  # of outcrossing parents
+            + 0.6 * _bell(width, parental - np.log(2) / 2, variance + 0.2**2)  # selfing: to half
+            + 0.1 * _bell(width, _log(np.exp(parental) + segregation), variance)  # an inbred line
         )
+        return share, along * across / self._partners / np.maximum(pure + neither, 1e-30)
 
-    def _best_partner(self, species: Indices) -> Indices:
-        to_own, apart = self.to[np.arange(len(species)), species, None], self.apart[species]
-        gain = _place(to_own, self.to, apart).clip(0, 1)
-        gain = gain * (to_own - self.to + (1 - gain) * apart)
-        best: Indices = np.where(apart > 0, gain, -np.inf).argmax(axis=1)
-        return best
-
-    def _deviation(self, a: int, b: int) -> float:
-        """How far the more scattered species strays along the line, robustly."""
-        deviations = []
-        for own, other in ((a, b), (b, a)):
-            rows = self.members[own]
-            strays = np.abs(_place(self.to[rows, own], self.to[rows, other], self.apart[a, b]))
-            # Few anchors may agree by chance. 1.48 makes a median deviation a standard one.
-            deviations.append(1.48 * np.median(strays) * (1 + 1 / len(rows)))
-        return float(max(deviations))
+    @property
+    def _partners(self) -> int:
+        return len(self._codes) - 1
 
 
-def _place(to_first: Matrix, to_second: Matrix, apart: Matrix) -> Matrix:
-    """0 at the first centre and 1 at the second; 0 if the two are not apart."""
-    return np.where(apart > 0, 0.5 + (to_first - to_second) / np.maximum(2 * apart, 1e-30), 0)
+def _predicted(squared: Floats, anchors: Indices, members: Floats) -> Floats:
+    """Ridge regression on the genotypes, through the dot products that the distances imply."""
+    kernel = squared.mean(axis=1, keepdims=True) - squared
+    kernel += 1 - kernel[anchors].mean(axis=0)  # centred, with an intercept
+    neighbouring = float(np.median(np.partition(squared[anchors], 1, axis=1)[:, 1]))
+    ridge = Ridge(kernel[anchors], _PENALTY * max(neighbouring, 0.01))
+    scores = kernel @ ridge.coefficients(members)
+    scores[anchors] = ridge.left_out(members)
+    return scores
+
+
+def _nearest_lines(points: Matrix, centres: Matrix) -> tuple[Indices, Matrix, Matrix]:
+    """For each point two centres, its place between them and its squared distance aside."""
+    norms, everyone = (centres**2).sum(axis=1), np.arange(len(points))
+    to = (points**2).sum(axis=1, keepdims=True) - 2 * points @ centres.T + norms
+    apart = np.maximum(norms + norms[:, None] - 2 * centres @ centres.T, 1e-9)
+    first = second = to.argmin(axis=1)
+    for _ in range(3):  # the nearest centre need not be a parent, so each is chosen in turn
+        first, lengths = second, apart[second]
+        closer = to[everyone, first, None] - to
+        places = (0.5 + closer / (2 * lengths)).clip(0, 1)
+        gain = places * (closer + (1 - places) * lengths)
+        gain[everyone, first] = -np.inf
+        second = gain.argmax(axis=1)
+    length = apart[first, second]
+    place = np.where(length > 1e-6, places[everyone, second], 0)
+    return np.stack([first, second], axis=1), place, to[everyone, first] / length - place**2
+
+
+def _bell(value: Matrix, mean: Matrix, variance: Matrix | float) -> Matrix:
+    return _Spread(mean, np.asarray(variance), _PLACE_FREEDOM).density(value)
+
+
+def _log(squared: Matrix) -> Matrix:
+    """An unbiased estimate of a squared distance can be negative."""
+    logs: Matrix = np.log(np.maximum(squared, 1e-4))
+    return logs

@@ -1,6 +1,5 @@
 """Keep BLAS to one thread, so that `threads` is honoured and never changes a rounding."""
 
-import importlib
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -30,5 +29,4 @@ def single_threaded_blas() -> Iterator[None]:
 def _libraries() -> Any:
     from threadpoolctl import ThreadpoolController
 
-    importlib.import_module("scipy.linalg")  # it brings a BLAS of its own
     return ThreadpoolController()

@@ -13,7 +13,7 @@ Memberships are references x species chances; a row of zeros is a reference with
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float32]
+from pgrfast.classifiers.audit.ridge import Floats, Ridge
 
 _RIDGE_PENALTY = 0.1  # beside a kernel that is 1 on its diagonal
 _VOTERS = 64  # later ranks would add 1% of the weight
@@ -33,20 +33,20 @@ class Evidence:
         self._typical = float(np.median(some[some > 0])) if some.any() else 1.0
         self._close = float(np.median(some[:, min(2, len(distances) - 1)]))
         self._mean = distances.mean(axis=1, keepdims=True)
-        self._inverse = _penalised_inverse(self._kernel(distances))
+        self._ridge = Ridge(self._kernel(distances), _RIDGE_PENALTY)
         self._votes = _rank_weights(distances + np.diag(np.full(len(distances), np.inf, "f4")))
 
     def of_references(self, memberships: Floats, rows: NDArray[np.intp] | slice) -> Floats:
         """Views x rows x species, each reference judged without its own membership."""
         own = memberships[rows]
-        ridge = own - self._inverse[rows] @ memberships / self._inverse.diagonal()[rows, None]
+        ridge = self._ridge.left_out(memberships, rows)
         sums = self.distances @ memberships
         centre = self._centre(memberships, sums, own, sums[rows], self._mean[rows])
         return np.stack([ridge, np.log(self._votes[rows] @ memberships + _LEAST_VOTE), centre])
 
     def of_others(self, memberships: Floats, distances: Floats) -> Floats:
         """Views x samples x species, given the samples' distances to the references."""
-        ridge = self._kernel(distances) @ (self._inverse @ memberships)
+        ridge = self._kernel(distances) @ self._ridge.coefficients(memberships)
         votes = np.log(_rank_weights(distances) @ memberships + _LEAST_VOTE)
         sums, mean = self.distances @ memberships, distances.mean(axis=1, keepdims=True)
         nothing = np.zeros_like(memberships[:1])
@@ -71,24 +71,6 @@ class Evidence:
         to_centre = np.maximum(to - among / 2, to / 4)
         view: Floats = -np.log(to_centre + _LEAST_DISTANCE * self._typical)
         return view
-
-
-def _penalised_inverse(kernel: Floats) -> Floats:
-    """Missing calls give the kernel negative eigenvalues. The penalty is thrice their size."""
-    from scipy.linalg.lapack import spotrf, spotri
-
-    def factor(penalty: float) -> tuple[Floats, int]:
-        shifted = kernel.copy().T  # LAPACK's order
-        shifted[np.diag_indices(len(kernel))] += penalty
-        return spotrf(shifted, overwrite_a=True)  # type: ignore[no-any-return]
-
-    penalty = _RIDGE_PENALTY
-    while factor(penalty / 3)[1]:
-        penalty *= 2
-    upper = spotri(factor(penalty)[0], overwrite_c=True)[0]
-    inverse: Floats = np.add(upper, upper.T, order="C")
-    inverse[np.diag_indices(len(kernel))] /= 2
-    return inverse
 
 
 def _rank_weights(distances: Floats) -> Floats:

@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from pgrfast.classifiers.audit.evidence import Floats
+from pgrfast.classifiers.audit.ridge import Floats
 
 Doubles = NDArray[np.float64]
 T = TypeVar("T", bound=np.floating[Any])

@@ -13,7 +13,7 @@ rate of mix-ups, each species' partner and each pair's overlap are summed out ex
 import numpy as np
 from numpy.typing import NDArray
 
-from pgrfast.classifiers.audit.evidence import Floats
+from pgrfast.classifiers.audit.ridge import Floats
 from pgrfast.classifiers.audit.model import Doubles, LabelModel, normalised, softmax
 
 _MIX_UP_RATES = np.array([0, 0.005, 0.015, 0.03, 0.06, 0.1, 0.18])  # the first: not the partner
