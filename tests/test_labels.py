@@ -11,8 +11,8 @@ import pandas as pd
 import pytest
 
 from pgrfast import InputError, read_labels
+from pgrfast.io.decoding import decode
 from pgrfast.io.passport.taxa import similar_names
-from pgrfast.io.spreadsheets import decode_text
 
 LABELS = {
     "02003": "Mentha × piperita",
@@ -89,7 +89,7 @@ def test_separators_encodings_and_line_ends(table, separator, encoding, line_end
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
 def test_short_texts_are_never_garbled(tmp_path, letter, encoding):
     for text in (f"id,x\nA{letter},b\n", f"a,b\nA1{letter},Mentha {letter}spicata\n" * 3):
-        assert decode_text(text.encode(encoding), tmp_path) == text
+        assert decode(text.encode(encoding), tmp_path) == text
 
 
 @pytest.mark.parametrize(
@@ -175,6 +175,42 @@ def test_mcpd(table):
     }
 
 
+@pytest.mark.parametrize(
+    ("header", "row"),
+    [
+        ("ACCESSION,NAME,TAXONOMY,ORIGIN", "PI {},'Early',Poa {} L.,Peru"),
+        ("Accession Prefix,Accession Number,Accession Suffix,Taxon", "PI,{},,Poa {}"),
+        ("accessionNumber,taxonomy.genus,taxonomy.species", "PI {},Poa,{}"),
+        ("Accession,Label,Species", "PI {0},packet {0},Poa {1}"),
+        ("Acc.,Country,Species (passport),Species author", "PI {},Peru,Poa {},L."),
+        ("Numéro;Genre;Espèce;Pays", "PI {};Poa;{};Pérou"),
+        ("Accession,Taxonomy,\n,Genus,Species", "PI {},Poa,{}"),
+    ],
+)
+def test_exports_of_gene_bank_systems(table, header, row):
+    epithets = dict(enumerate(["annua", "annua", "alpina"], 1))
+    path = table("\n".join([header, *(row.format(*pair) for pair in epithets.items())]))
+    expected = {f"PI {number}": f"Poa {epithet}" for number, epithet in epithets.items()}
+    assert read_labels(path, samples=expected) == expected
+
+
+def test_near_ids_are_used_only_when_asked_for(table):
+    path = table("row,stock,label,family\n1,PI 10,x,f\n2,PI 11,y,g\n3,PI 12,,g\n4,PI 13,x,f\n")
+    samples = ["PI_10.bam", "PI_10_rep2", "PI_11", "PI_12"]
+    assert read_labels(path, samples=samples).keys().isdisjoint(samples)
+    labels = read_labels(path, samples=samples, near_ids=True, extra_columns=["family"])
+    assert labels == {"PI_10.bam": "x", "PI_10_rep2": "x", "PI_11": "y", "PI 13": "x"}
+    assert (labels.unlabelled, labels.extra["family"]["PI_12"]) == ({"PI_12"}, "g")
+
+
+@pytest.mark.parametrize("row", ["c,Poa an", "c,1991"])
+def test_a_row_that_is_cut_or_has_shifted(table, row):
+    path = table(f"id,species,year\na,Poa annua,1990\nb,Poa annua,\n{row}")
+    with pytest.raises(InputError, match="line 4: this row has fewer cells"):
+        read_labels(path, samples="abc")
+    assert read_labels(path, samples="ab")["b"] == "Poa annua"
+
+
 def test_the_genotypes_choose_the_id_column(table):
     rows = [["No", "Stock ID", "Panel ID", "Group"]]
     rows += [[k, 900 + k, 7 - k, "ab"[k % 2]] for k in range(1, 7)]
@@ -223,8 +259,14 @@ def test_spellings_of_one_label(column):
     assert len(set(column("Mentha x piperita", "Mentha ×piperita", "Mentha × piperita"))) == 1
 
 
+def test_an_unabbreviated_author_is_dropped_but_groups_stay(column):
+    names = ["Solanum pennellii Correll", "Oryza sativa Indica", "Oryza sativa Japonica", "Oryza"]
+    assert column(*names, heading="species") == ["Solanum pennellii", *names[1:3], None]
+
+
 def test_marks_for_no_label(column):
     marks = ["", "NA", "n/a", "?", "-", "-9", "Unknown", "sp.", "Poa sp.", "Poa sp", "Poa spp."]
+    marks += ["#VALUE!", "not determined", '"']
     assert column("Poa annua", *marks) == ["Poa annua"] + [None] * len(marks)
 
 
@@ -254,7 +296,18 @@ def test_circular_synonyms(column):
 
 def test_similar_names():
     alike = [("Poa alpina", "Poa alpinum"), ("Zea mays", "Zea_mays"), ("Aira annua", "Aira anuna")]
-    apart = ["Species A", "Species B", "pop_11", "pop_12", "ann", "ano", "0", "1"]
+    alike += [("P. nova", "Poa nova"), ("Poa alta", "Poa cf. alta")]
+    apart = [
+        "Poa nova var. alba",
+        "Species A",
+        "Species B",
+        "pop_11",
+        "pop_12",
+        "ann",
+        "ano",
+        "0",
+        "1",
+    ]
     assert similar_names([*sum(alike, ()), *apart]) == sorted(alike)
 
 
@@ -275,6 +328,7 @@ def test_one_id_with_two_labels(table):
         ("id,label\n", "no rows"),
         ("a1\na2\na3\n", "no column of labels"),
         ('id,label\na,"x\nb,y\nc,z\n', "line 2: a quotation mark"),
+        ('id,name,label\na,"Big,x\nb,5",y\nc,z,y\n', "line 2: a quotation mark"),
         ("id,label\na,x\nb,Poa, L.\nc,z\n", "line 3: this row has 3 cells"),
         ("\0\1\2\3", "neither text nor a workbook"),
         ("PK\3\4 cut short", "not a readable workbook"),

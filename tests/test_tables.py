@@ -9,8 +9,10 @@ import pytest
 from text_writers import assert_same_calls, delimited, make_panel, table_rows
 
 import pgrfast
+from pgrfast.cli.genotype_input import GenotypeInput
+from pgrfast.cli.label_options import LabelInput, load_labelled
 from pgrfast.errors import InputError
-from pgrfast.io import streams
+from pgrfast.io import scratch, streams
 from pgrfast.io.text import spool
 
 DOSAGE = ["0", "1", "2", "NA"]
@@ -40,6 +42,11 @@ CODINGS = {
     "allele indices": (2, ["0/0", "1|0", "1/1", "./."]),
     "sizes": (2, ["98/98", "124/098", "124", "0/0"]),
     "sizes run together": (2, ["98098", "098124", "124124", "0"]),
+    "sizes with a dash": (2, ["98-98", "98-124", "124-124", ""]),
+    "sizes, 999 missing": (2, ["98/98", "98/124", "124/124", "999/999"]),
+    "calls with VCF's fields": (2, ["0/0:5", "0|1:3,4:7", "1/1:12", "./.:0"]),
+    "calls with scores": (2, ["AA|0.91", "AB|0.85", "BB|0.77", "--|0.00"]),
+    "KASP": (2, ["A:A", "G:A", "G:G", "Unused"]),
     "11 12 22": (2, ["11", "12", "22", "0"]),
 }
 
@@ -90,6 +97,10 @@ SAVED = {
     "R's short header": lambda rows: [rows[0][1:], *rows[1:]],
     "R's short header from Excel": lambda rows: [[*rows[0][1:], ""], *rows[1:]],
     "row numbers": lambda rows: [[k or "", *row] for k, row in enumerate(rows)],
+    "thousands of comments": lambda rows: "#%cel-file=x\n" * 2000 + delimited(rows, "\t"),
+    "header repeated": lambda rows: [*rows[:9], rows[0], *rows[9:]],
+    "totals": lambda rows: [*rows, ["Total", *range(len(rows[0]) - 1)]],
+    "subtitles": lambda rows: [*rows[:9], ["Batch 2"] + [""] * len(rows[0][1:]), *rows[9:]],
     "gzip": lambda rows: gzip.compress(delimited(rows).encode()),
     "xz": lambda rows: lzma.compress(delimited(rows).encode()),
 }
@@ -126,7 +137,7 @@ def test_chunks_threads_and_the_temporary_file_change_nothing(
     read, monkeypatch, coding, samples_in
 ):
     monkeypatch.setattr(streams, "CHUNK_BYTES", 700)
-    monkeypatch.setattr(spool, "_IN_MEMORY_BYTES", 100)
+    monkeypatch.setattr(scratch, "_IN_MEMORY_BYTES", 100)
     monkeypatch.setattr(spool, "_MIN_STRIP_WIDTH", 7)
     panel = make_panel(50, 90)
     rows = table_rows(panel, CODINGS[coding][1], samples_in)
@@ -191,6 +202,27 @@ class TestTextBesideTheCalls:
             rows = table_rows(panel, ["0", "1", "2", ""], samples_in)
             assert_same_calls(read(rows, samples_in=samples_in), panel)
 
+    @pytest.mark.parametrize("samples_in", ["rows", "columns"])
+    @pytest.mark.parametrize("coding", ["dosage", "two letters"])
+    def test_a_variety_may_have_the_name_of_a_heading(self, read, panel, coding, samples_in):
+        panel.samples[0] = "Major"
+        rows = table_rows(panel, CODINGS[coding][1], samples_in)
+        assert_same_calls(read(rows, samples_in=samples_in), panel)
+
+    def test_a_trait_in_the_genotype_table_is_no_marker(self, tmp_path, panel):
+        rows = table_rows(panel, DOSAGE)
+        rows = [[*row, k % 2 if k else "awned"] for k, row in enumerate(rows)]
+        (path := tmp_path / "both.csv").write_text(delimited(rows))
+        for column in ("awned", "42"):
+            labels = LabelInput(path, None, column, None, None, None, False)
+            data = load_labelled(GenotypeInput((path,), {}), labels, trait=True)
+            assert_same_calls(data.genotypes, panel)
+            assert data.labels["Q000x"] == "1"
+
+    def test_tools_decorations_leave_the_ids(self, read):
+        g = read("# [1]CHROM\t[2]POS\t[3]a:GT\t[4]b:GT\n1\t50\t0/1\t1/1\n1\t90\t0/0\t./.\n")
+        assert (g.samples, g.markers) == (("a", "b"), ("1:50", "1:90"))
+
     def test_no_header(self, read, panel):
         assert_same_calls(read(table_rows(panel, DOSAGE)[1:], known_samples=panel.samples), panel)
 
@@ -210,6 +242,9 @@ class TestOrientation:
         rows = table_rows(panel, DOSAGE, corner="marker")
         known = [f" {name.lower()}" for name in panel.samples[:5]] + ["others"]
         assert_same_calls(read(rows, known_samples=known), panel)
+
+    def test_tassels_corner_stands_before_the_markers(self, read, panel):
+        assert_same_calls(read(table_rows(panel, DOSAGE, corner="<Marker>")), panel)
 
     def test_numbers_that_match_on_both_sides_settle_nothing(self, read):
         panel = make_panel(20, 25)
@@ -250,6 +285,27 @@ class TestAlleleColumns:
         assert_same_calls(g, panel)
         assert list(g.groups) == panel.groups
 
+    def test_a_blank_second_allele_makes_a_homozygote_if_none_is_written_out(self, read):
+        g = read("id,x,,y,\na,98,,120,124\nb,98,102,120,\nc,,,124,\n", samples_in="rows")
+        assert np.nan_to_num(g.to_dosage(), nan=-1).tolist() == [[0, 1], [1, 0], [-1, 2]]
+        g = read("id,x,,y,\na,98,,120,124\nb,98,98,120,120\n", samples_in="rows")
+        assert g.provenance.dropped == {"half calls": 1}
+
+    @pytest.mark.parametrize(
+        ("alleles", "heading"),
+        [
+            (("98", "124", "0"), lambda m: (m + "_a", m + "_b")),
+            (("98", "124", "0"), lambda m: (m, "")),
+            (("A", "G", "N"), lambda m: (m, m)),
+        ],
+    )
+    def test_the_names_pair_the_rows(self, read, panel, monkeypatch, alleles, heading):
+        monkeypatch.setattr(streams, "CHUNK_BYTES", 333)
+        rows = [list(row) for row in zip(*self.rows(panel, alleles, heading), strict=True)]
+        g = read(rows, known_samples=panel.samples)
+        assert_same_calls(g, panel)
+        assert g.markers == tuple(panel.markers)
+
     def test_unrelated_headings_need_the_ploidy(self, read, panel):
         rows = self.rows(panel, ("98", "124", "0"), lambda marker: (marker, "next" + marker))
         with pytest.raises(InputError, match="--ploidy"):
@@ -279,6 +335,34 @@ class TestDoubtAndBadInput:
         with pytest.raises(InputError, match="--coding centered or --coding bands"):
             read(rows, samples_in="rows")
         assert_same_calls(read(rows, samples_in="rows", coding="bands"), panel)
+
+    def test_blanks_beside_ones_alone_are_absent_bands(self, read):
+        panel = make_panel(ploidy=1, missing=0)
+        assert_same_calls(read(table_rows(panel, ["", "1", ""]), samples_in="rows"), panel)
+
+    def test_axioms_two_missing_codes_may_be_a_tetraploids_dosages(self, read, panel):
+        text = delimited(table_rows(panel, [*"012", "-1"])).replace("-1", "-2", 9)
+        with pytest.raises(InputError, match="--missing-code -2"):
+            read(text, samples_in="rows")
+        assert_same_calls(read(text, samples_in="rows", missing_codes=-2), panel)
+
+    @pytest.mark.parametrize("spellings", ["0.02 1.1 1.8 0.5", "-0.9 0.2 1 NA"])
+    def test_imputed_dosages_are_rounded_only_when_asked(self, read, panel, spellings):
+        rows = table_rows(panel, spellings.split())
+        with pytest.raises(InputError, match="--coding imputed"):
+            read(rows, samples_in="rows")
+        assert_same_calls(read(rows, samples_in="rows", coding="imputed"), panel)
+
+    def test_dots_may_be_the_reference(self, read):
+        text = "CHROM,POS,REF,a,b,c\n1,50,A,.,G,R\n1,90,C,T,.,.\n"
+        with pytest.raises(InputError, match="no call is the reference"):
+            read(text)
+        assert read(text, missing_codes=".").shape == (3, 2)
+        assert read(text.replace("G,R", "G,A")).shape == (3, 2)
+
+    def test_a_two_row_dart_report_without_its_headings(self, read):
+        with pytest.raises(InputError, match="two-row DArT"):
+            read("Marker,a,b,c\n5|F|0--17:A>G,1,1,0\n5|F|0-17:A>G-17:A>G,0,1,1\n")
 
     def test_common_minus_ones_are_homozygotes(self, read):
         panel = make_panel(missing=0)

@@ -34,10 +34,14 @@ WRITERS = {
     "genepop, six digits": partial(
         write.genepop, spellings=["098098", "124098", "124124", "000000"]
     ),
+    "genepop, named populations": lambda panel: write.genepop(panel).replace("Pop", "POP a"),
     "genepop, wrapped": lambda panel: re.sub(r"(( \d{4}){7})", "\\1\n", write.genepop(panel)),
     "structure": write.structure,
     "structure, 0 missing": partial(write.structure, alleles=("1", "3", "0")),
     "structure, 0 an allele": partial(write.structure, alleles=("0", "1", "-9")),
+    "structure, ipyrad": lambda panel: re.sub(
+        r"(?m)^(\S+)\t\d", "\\1\t\t\t\t", write.structure(panel, names=False).replace(" ", "\t")
+    ),
     "structure, one row": partial(write.structure, one_row=True),
 }
 
@@ -116,16 +120,17 @@ class TestHapMap:
 class TestPlink:
     @pytest.mark.parametrize(
         "recode",
-        [["ped"], ["ped", "tab"], ["ped", "12"], ["compound-genotypes"], ["A"], ["AD"], ["A-transpose"],
-         ["A", "include-alt"], ["structure"]],
+        ["ped", "ped tab", "ped 12", "compound-genotypes", "transpose", "structure", "A", "AD",
+         "A-transpose", "A include-alt"],
     )  # fmt: skip
     def test_plinks_own_exports(self, tmp_path, outside, recode):
         g = pgrfast.datasets.make_collection(30, 60, n_species=3).genotypes
         write_bed(g, tmp_path / "in.bed")
-        outside(
-            "plink1.9", "--bfile", tmp_path / "in", "--recode", *recode, "--out", tmp_path / "x"
+        options = ["--bfile", tmp_path / "in", "--recode", *recode.split(), "--out", tmp_path / "x"]
+        outside("plink1.9", *options)
+        (path,) = (
+            p for p in tmp_path.glob("x.*") if p.suffix not in (".log", ".map", ".nosex", ".tfam")
         )
-        (path,) = (p for p in tmp_path.glob("x.*") if p.suffix not in (".log", ".map", ".nosex"))
         exported = pgrfast.read(path)
         assert exported.markers == g.markers
         np.testing.assert_array_equal(pgrfast.distance(exported), pgrfast.distance(g))
@@ -246,6 +251,8 @@ def test_text_equals_vcf_on_a_simulated_tetraploid_collection(read, tmp_path):
     ("name", "shape", "missing"),
     [
         ("bunias-aflp/bunias_orientalis.csv", (88, 210), 6.8),
+        ("kingfisher-rad/todi.unlinked.85.vcf.gz", (83, 1892), 8.1),
+        ("rice-44k/UNL.bed", (374, 36901), 4.3),
         ("maize-282/mdp_genotype.hmp.txt.gz", (281, 3093), 3.6),
         ("potato-solcap/TableS1.csv.gz", (221, 3522), 7.5),
         ("sunflower-baute/germplasm.freebayes.80.1.tab.gz", (290, 4644), 9.2),

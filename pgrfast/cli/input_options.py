@@ -14,7 +14,8 @@ INPUT_OPTIONS = [
     click.Option(
         ["--coding"],
         type=click.Choice(CODINGS, case_sensitive=False),
-        help="What a table's numbers mean: 0/1/2, -1/0/1, 0/0.5/1, 0/2/1, 0/1 or allele names.",
+        help="What a table's numbers mean: 0/1/2, -1/0/1, 0/0.5/1, 0/2/1, 0/1, allele names, "
+        "or dosages to be rounded.",
     ),
     click.Option(
         ["--ploidy"],
@@ -32,7 +33,7 @@ INPUT_OPTIONS = [
     click.Option(
         ["--first-call-column"],
         metavar="NAME|N",
-        help="Where the calls start in a plain table or a STRUCTURE file.",
+        help="Where the calls start in a plain table, a DArT report or a STRUCTURE file.",
     ),
     click.Option(["--genotype-sheet"], metavar="NAME", help="The worksheet with the genotypes."),
     click.Option(

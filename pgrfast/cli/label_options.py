@@ -1,7 +1,7 @@
 """The label table and how to read it, for every command that has one."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -28,6 +28,7 @@ class LabelInput:
     sheet: str | None
     rank: str | None
     synonyms: Path | None
+    near_ids: bool
 
 
 class Labelled(NamedTuple):
@@ -60,6 +61,9 @@ _options = together(
     ),
     click.option(
         "--synonyms", type=FILE, metavar="TABLE", help="Two columns: synonym, accepted name."
+    ),
+    click.option(
+        "--near-ids", is_flag=True, help="Also join IDs that nearly match: PI_12 and PI 12."
     ),
 )
 
@@ -99,9 +103,15 @@ def load_labelled(
             sheet=labels.sheet,
             rank=labels.rank,
             synonyms=labels.synonyms,
+            near_ids=labels.near_ids,
             trait=trait,
             extra_columns=extra_columns,
         )
+        if labels.labels.resolve() in map(Path.resolve, genotypes.paths):
+            # A trait of 0 and 1 looks like one more marker, which would predict it perfectly.
+            genotypes = replace(
+                genotypes, options=genotypes.options | {"other_columns": table.named_columns()}
+            )
         read = genotypes.read(known_samples=table)
         found = table.read(read.samples)
     progress.note(found.summary)

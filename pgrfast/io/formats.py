@@ -25,9 +25,11 @@ _SIGNED = {
     "vcf": "vcf",
 }
 _TEXT = {
+    "tped": "text.plink_tped",
     "dart": "text.dart",
     "hapmap": "text.hapmap",
     "raw": "text.plink_raw",
+    "long": "text.long_table",
     "genepop": "text.genepop",
     "genetix": "text.genetix",
     "ped": "text.plink_ped",

@@ -6,7 +6,7 @@ from typing import Literal
 
 from pgrfast.errors import InputError
 
-CODINGS = ("dosage", "centered", "fractions", "dart", "bands", "alleles")
+CODINGS = ("dosage", "centered", "fractions", "dart", "bands", "alleles", "imputed")
 
 
 @dataclass(frozen=True)
@@ -20,6 +20,7 @@ class ReadOptions:
     coding: str | None = None  # one of CODINGS: what the numbers in a table mean
     missing_codes: Collection[str] = ()  # cells that mean no call, beside the usual ones
     first_call_column: str | int | None = None  # a heading, or a number from 1
+    other_columns: Collection[str] = ()  # headings of a plain table's columns that hold no calls
     genotype_sheet: str | None = None
     rename_repeats: bool = False  # number repeated sample IDs and do not refuse them
     absent: Literal["missing", "reference"] | None = None  # a site that one of several files lacks

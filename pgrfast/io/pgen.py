@@ -14,8 +14,7 @@ from pgrfast.calls import Calls
 from pgrfast.encoding import MISSING_ALLELE, encode_alleles
 from pgrfast.errors import file_error, import_extra
 from pgrfast.io.options import ReadOptions
-from pgrfast.io.plink_bed import sample_ids
-from pgrfast.io.spreadsheets import decode_text
+from pgrfast.io.plink_samples import companion, read_samples
 from pgrfast.parallel import ranges
 from pgrfast.sites import Sites
 
@@ -30,36 +29,12 @@ def recognizes(path: Path, head: bytes) -> bool:
 
 def open_source(path: Path, options: ReadOptions) -> Source:
     pgenlib = import_extra("pgenlib", "pgen", "Reading PLINK 2 files")
-    pgen = _companion(path, ".pgen") if path.suffix in _COMPANIONS else path
-    pvar = _companion(path, ".pvar", ".pvar.zst", ".bim")
-    psam = _companion(path, ".psam", ".fam")
-    samples = _read_samples(psam)
+    pgen = companion(path, ".pgen") if path.suffix in _COMPANIONS else path
+    pvar = companion(path, ".pvar", ".pvar.zst", ".bim")
+    psam = companion(path, ".psam", ".fam")
+    samples, groups = read_samples(psam)
     blocks = _blocks(pgenlib, pgen, pvar, len(samples))
-    return Source(samples, blocks, Provenance("pgen", [pgen, pvar, psam]))
-
-
-def _companion(path: Path, *suffixes: str) -> Path:
-    places = [path.with_name(path.stem + suffix) for suffix in suffixes]
-    for place in places:
-        if place.is_file():
-            return place
-    raise file_error(path, f"its {suffixes[0]} file is missing. Put {places[0].name} beside it.")
-
-
-def _read_samples(psam: Path) -> list[str]:
-    columns, families, individuals = ["FID", "IID"], [], []
-    for number, line in enumerate(decode_text(psam.read_bytes(), psam).splitlines(), 1):
-        if line.startswith(("#FID", "#IID")):
-            columns = line[1:].split()
-        elif line.strip() and not line.startswith("#"):
-            row = dict(zip(columns, line.split("\t" if "\t" in line else None), strict=False))
-            if "IID" not in row:
-                raise file_error(psam, "this line has no IID. Export the files again.", number)
-            families.append(row.get("FID", "0"))
-            individuals.append(row["IID"])
-    if not individuals:
-        raise file_error(psam, "lists no samples.")
-    return sample_ids(families, individuals)
+    return Source(samples, blocks, Provenance("pgen", [pgen, pvar, psam]), groups)
 
 
 @contextmanager

@@ -3,7 +3,7 @@
 The .bim's second allele is the reference, as in PLINK 2.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +14,7 @@ from pgrfast.blocks import MarkerBlock, Provenance, Source
 from pgrfast.calls import Calls
 from pgrfast.errors import InputError, file_error
 from pgrfast.io.options import ReadOptions
+from pgrfast.io.plink_samples import companion, read_samples
 from pgrfast.parallel import ordered_map
 from pgrfast.sites import Sites
 
@@ -28,48 +29,16 @@ def recognizes(path: Path, head: bytes) -> bool:
 
 
 def open_source(path: Path, options: ReadOptions) -> Source:
-    bed = _companion(path, ".bed") if path.suffix in (".bim", ".fam") else path
-    bim, fam = _companion(path, ".bim"), _companion(path, ".fam")
+    bed = companion(path, ".bed") if path.suffix in (".bim", ".fam") else path
+    bim, fam = companion(path, ".bim"), companion(path, ".fam")
     with bed.open("rb") as file:
         if file.read(len(_MARKER_MAJOR)) != _MARKER_MAJOR:
             raise file_error(
                 bed, "not an uncompressed, marker-major .bed. Rewrite it with plink --make-bed."
             )
-    samples = _read_fam(fam)
+    samples, groups = read_samples(fam)
     blocks = _blocks(bed, bim, len(samples), options.threads)
-    return Source(samples, blocks, Provenance("bed", [bed, bim, fam]))
-
-
-def sample_ids(families: Sequence[str], individuals: Sequence[str]) -> list[str]:
-    """PLINK's individual IDs, or FID_IID where they are unique only within families."""
-    pairs = [f"{family}_{name}" for family, name in zip(families, individuals, strict=True)]
-    is_needed = len(set(individuals)) < len(set(pairs)) == len(pairs)
-    return pairs if is_needed else list(individuals)
-
-
-def _companion(path: Path, suffix: str) -> Path:
-    companion = path.with_suffix(suffix.upper() if path.suffix.isupper() else suffix)
-    if not companion.is_file():
-        raise file_error(path, f"its {suffix} file is missing. Put {companion.name} beside it.")
-    return companion
-
-
-def _read_fam(fam: Path) -> list[str]:
-    families, individuals = [], []
-    lines = fam.read_text("utf-8-sig", errors="backslashreplace").splitlines()
-    for number, line in enumerate(lines, 1):
-        if not (fields := line.split()):
-            continue
-        if len(fields) > 6 and line.count("\t") >= 5:  # tabs let an ID hold spaces
-            fields = [field.strip() for field in line.split("\t")]
-        if len(fields) < 5:
-            problem = f"has {len(fields)} columns, but a .fam has 6. Export the files again."
-            raise file_error(fam, problem, number)
-        families.append(fields[0])
-        individuals.append(fields[1])
-    if not individuals:
-        raise file_error(fam, "lists no samples.")
-    return sample_ids(families, individuals)
+    return Source(samples, blocks, Provenance("bed", [bed, bim, fam]), groups)
 
 
 def _blocks(bed: Path, bim: Path, n_samples: int, threads: int) -> Iterator[MarkerBlock]:

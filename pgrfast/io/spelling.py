@@ -49,20 +49,20 @@ def near_matches(samples: Sequence[str], ids: Sequence[str]) -> dict[str, str]:
     """
     if not samples or not ids:
         return {}
-    skeletons = _skeletons(ids)
-    by_skeleton = _unique(zip(skeletons, ids, strict=True))
+    reduced = skeletons(ids)
+    by_skeleton = _unique(zip(reduced, ids, strict=True))
     by_slip = {}
     if len(ids) <= _MOST_IDS_FOR_SLIPS:
         by_slip = _unique(
             (slip, name)
-            for skeleton, name in zip(skeletons, ids, strict=True)
+            for skeleton, name in zip(reduced, ids, strict=True)
             for slip in _slips(skeleton)
         )
     near = {}
-    for sample, skeleton in zip(samples, _skeletons(samples), strict=True):
+    for sample, skeleton in zip(samples, skeletons(samples), strict=True):
         for index, keys in (
             (by_skeleton, [skeleton]),
-            (by_skeleton, _skeletons(_other_readings(sample))),
+            (by_skeleton, skeletons(_other_readings(sample))),
             (by_slip, _slips(skeleton)),
         ):
             found = {name for key in keys if key and (name := index.get(key))}
@@ -91,7 +91,7 @@ def _numbers(text: str) -> list[str]:
     return re.findall(r"\d+", text)
 
 
-def _skeletons(ids: Sequence[str]) -> list[str]:
+def skeletons(ids: Sequence[str]) -> list[str]:
     """Keep letters and digits, less the leading zeros and ".0" that spreadsheets drop and add."""
     # One pass over one string is several times faster than a call for each of a million IDs.
     text = "\0".join(name.replace("\0", "") for name in ids).casefold() + "\0"

@@ -1,17 +1,16 @@
-"""Workbooks as rows of text, and bytes as text."""
+"""Workbooks as rows of text."""
 
 import datetime
-from collections.abc import Iterator
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from pgrfast.errors import file_error
+from pgrfast.errors import file_error, some_of
+from pgrfast.io import streams
+from pgrfast.io.headings import plain
 
 # xlsx and ods are ZIP archives; xls is an OLE compound file.
 _WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1")
-
-# The first that fits is taken. Tables are mostly codes, on which guessing by language goes wrong.
-_ENCODINGS = ["utf_32", "utf_16", "utf_8", "cp1252", "latin_1"]
 
 
 class Sheet(NamedTuple):
@@ -21,26 +20,15 @@ class Sheet(NamedTuple):
     rows: list[list[str]]
 
 
-def decode_text(data: bytes, path: Path) -> str:
-    """Return a file's bytes as text, without any byte-order mark."""
-    from charset_normalizer import from_bytes
-
-    fits = from_bytes(data, cp_isolation=_ENCODINGS, threshold=100, preemptive_behaviour=False)
-    text = str(min(fits, key=lambda fit: _ENCODINGS.index(fit.encoding), default="\0"))
-    if "\0" in text:
-        raise file_error(
-            path, "this is neither text nor a workbook. Save the table as CSV (UTF-8) or xlsx."
-        )
-    return text
+def is_workbook(path: Path) -> bool:
+    """Tell whether a file starts as an xlsx, xls or ods workbook does."""
+    return streams.read_head(path, 8).startswith(_WORKBOOK_SIGNATURES)
 
 
-def is_workbook(head: bytes) -> bool:
-    """Tell whether a file's first bytes are those of an xlsx, xls or ods workbook."""
-    return head.startswith(_WORKBOOK_SIGNATURES)
-
-
-def read_sheets(path: Path, fill_merged: bool = False) -> Iterator[Sheet]:
-    """Yield the visible worksheets that hold anything, reading each only when it is asked for.
+def read_sheets(
+    path: Path, wanted: str | None, option: str, fill_merged: bool = False
+) -> list[Sheet]:
+    """Return the visible worksheets that hold anything, or the one that `option` has named.
 
     With `fill_merged`, a cell that is merged down a column stands in each of its rows.
     """
@@ -48,18 +36,29 @@ def read_sheets(path: Path, fill_merged: bool = False) -> Iterator[Sheet]:
 
     try:
         # Given a path, calamine would trust its extension.
-        with path.open("rb") as file:
-            workbook = CalamineWorkbook.from_filelike(file)
-        for sheet in workbook.sheets_metadata:
-            if sheet.typ == SheetTypeEnum.WorkSheet and sheet.visible == SheetVisibleEnum.Visible:
-                if rows := _rows(workbook, sheet.name, fill_merged):
-                    yield Sheet(sheet.name, rows)
+        with streams.open_stream(path) as stream:
+            workbook = CalamineWorkbook.from_filelike(stream)
+        sheets = [s for s in workbook.sheets_metadata if s.typ == SheetTypeEnum.WorkSheet]
+        if wanted is None:
+            names = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
+        else:
+            names = [_named(path, [sheet.name for sheet in sheets], wanted, option)]
+        return [Sheet(name, rows) for name in names if (rows := _rows(workbook, name, fill_merged))]
     except CalamineError as error:
         raise file_error(
             path,
             f"this is not a readable workbook ({error}). "
             "Unpack it if it is a ZIP archive; otherwise save it again as xlsx, with no password.",
         ) from error
+
+
+def _named(path: Path, names: list[str], wanted: str, option: str) -> str:
+    for same in (str, plain):
+        if found := [name for name in names if same(name) == same(wanted)]:
+            return found[0]
+    raise file_error(
+        path, f"it has no sheet {wanted!r}. Give {option} one of {some_of(names, 30)}."
+    )
 
 
 def _rows(workbook: Any, name: str, fill_merged: bool) -> list[list[str]]:
@@ -69,7 +68,9 @@ def _rows(workbook: Any, name: str, fill_merged: bool) -> list[list[str]]:
         sheet = workbook.get_sheet_by_name(name, load_merged_cells=fill_merged)
     except MergedCellsNotSupported:  # in ods
         return _rows(workbook, name, fill_merged=False)
-    rows = [list(map(cell_text, row)) for row in sheet.to_python(skip_empty_area=False)]
+    # A sheet of calls has millions of cells and few values. True equals 1, so types count.
+    text_of = lru_cache(maxsize=1 << 12, typed=True)(cell_text)
+    rows = [list(map(text_of, row)) for row in sheet.to_python(skip_empty_area=False)]
     for (top, left), (bottom, right) in sheet.merged_cell_ranges if fill_merged else ():
         for row in rows[top + 1 : bottom + 1]:
             if left == right < len(row):

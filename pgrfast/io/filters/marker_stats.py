@@ -27,7 +27,7 @@ def is_snp(block: MarkerBlock) -> NDArray[np.bool_]:
     # Every second stretch runs from the end of ID to the end of ALT.
     has_other_allele = np.logical_or.reduceat(is_unlike_snp, field_ends[:, 2::2].ravel())[::2]
     is_band = np.array([coding.dominant for coding in block.calls.codings])
-    return np.logical_not(has_other_allele | is_band[block.calls.coding_ids])
+    return np.asarray(~(has_other_allele | is_band[block.calls.coding_ids]))
 
 
 def minor_allele_frequency(calls: Calls) -> NDArray[np.float64]:

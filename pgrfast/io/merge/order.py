@@ -6,7 +6,6 @@ for about a block each.
 """
 
 import pickle
-import tempfile
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -18,12 +17,12 @@ from numpy.typing import NDArray
 
 from pgrfast.alleles import Alleles
 from pgrfast.blocks import MarkerBlock
-from pgrfast.errors import InputError, OutputError, file_error
+from pgrfast.errors import InputError, file_error
+from pgrfast.io.scratch import Scratch
 from pgrfast.parallel import ranges
 from pgrfast.site_arrays import SiteArrays
 from pgrfast.sites import UNKNOWN, Sites
 
-_BYTES_IN_MEMORY = 32 << 20
 _WINDOW_BYTES = 16 << 20
 _RUN_RECORDS = 1 << 14
 _BYTES_PER_SITE = 64  # beside its calls
@@ -61,14 +60,14 @@ class SortedBatches:
     def __init__(self, batches: Sequence[Batch]) -> None:
         self.count = 0  # of records
         self.ploidies: list[int] = []  # the commonest in each batch; 0 for bands
-        self._file = tempfile.SpooledTemporaryFile(_BYTES_IN_MEMORY)  # noqa: SIM115
+        self._scratch = Scratch("Merging")
         self._chromosomes: dict[str, int] = {}
         self._ids: dict[str, int] = {}
         self._runs: list[tuple[int, int]] = []  # the least key of each, and its place in the file
         self._batches = batches
 
     def close(self) -> None:
-        self._file.close()
+        self._scratch.close()
 
     def fill(self, advance: Callable[[float], None], stop_if_uneven: bool) -> None:
         """Read every batch or, if asked, only until two prove to differ in their markers."""
@@ -140,17 +139,9 @@ class SortedBatches:
             order = np.argsort(keys, kind="stable")
             keys, block = keys[order], block.take_markers(order)
         records = Records(batch, keys, *SiteArrays(block.sites).alleles(), block)
-        try:
-            for part in ranges(len(keys), _RUN_RECORDS):
-                self._runs.append((int(keys[part.start]), self._file.seek(0, 2)))
-                pickle.dump(records[part], self._file)
-            self._file.flush()
-        except OSError as error:
-            raise OutputError(
-                f"Merging needs room in {tempfile.gettempdir()}: {error.strerror}. "
-                "Set TMPDIR to a folder with more."
-            ) from error
+        for part in ranges(len(keys), _RUN_RECORDS):
+            place = self._scratch.append(pickle.dumps(records[part]))
+            self._runs.append((int(keys[part.start]), place))
 
     def _get(self, place: int) -> Any:
-        self._file.seek(place)
-        return pickle.load(self._file)
+        return pickle.load(self._scratch.at(place))

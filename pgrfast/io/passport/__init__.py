@@ -1,7 +1,7 @@
 """Passport and trait tables, and their join to genotyped samples.
 
 tables     finds the table in a file: sheet, separator, header and rows
-columns    chooses the columns of IDs and labels, helped by `headings`
+columns    chooses the columns of IDs and labels, helped by the `header`
 taxa       tidies the labels, with `synonyms`
 labels     runs those three steps
 join       matches the table's IDs to the samples

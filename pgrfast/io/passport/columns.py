@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Collection, Sequence
+from functools import partial
 from typing import NamedTuple
 
-from pgrfast.io.passport import headings as names
+from pgrfast.io import headings as names
+from pgrfast.io.passport.header import LABEL, TRAIT_LABEL, find, find_taxon, id_rank
 from pgrfast.io.passport.tables import Table
-from pgrfast.io.spelling import fold
+from pgrfast.io.spelling import fold, skeletons
 
 
 class LabelColumns(NamedTuple):
@@ -23,7 +25,7 @@ def id_candidates(table: Table, asked: str | None) -> list[int]:
 
     def likelihood(column: int) -> tuple[bool, bool, int, int]:
         cells = table.filled_in_head(column)
-        rank = names.id_rank(table.header[column])
+        rank = id_rank(table.header[column])
         unnamed = rank > len(names.ID)
         repeats = len(set(cells)) <= (0.9 if unnamed else 0.1) * len(table.head)
         return repeats, unnamed and _counts_rows(cells), rank, column
@@ -33,15 +35,16 @@ def id_candidates(table: Table, asked: str | None) -> list[int]:
 
 
 def choose_ids(
-    table: Table, candidates: Sequence[int], samples: Collection[str]
+    table: Table, candidates: Sequence[int], samples: Collection[str], near: bool
 ) -> tuple[int, int]:
     """Return the candidate that holds the most samples, and how many it holds."""
-    wanted = set(map(fold, samples))
+    reduce = skeletons if near else partial(map, fold)
+    wanted = set(reduce(list(samples)))
     rows: dict[int, dict[str, int]] = {}
     for column in candidates:
         # The likeliest column is nearly always right, and then no other need be read.
         table.columns(candidates if rows else [column])
-        cells = map(fold, table.columns([column])[0])
+        cells = reduce(table.columns([column])[0])
         rows[column] = {key: row for row, key in enumerate(cells) if key in wanted}
         if len(rows[candidates[0]]) >= 0.9 * len(wanted) and _is_named(table, candidates[0]):
             break
@@ -72,7 +75,7 @@ def choose_labels(
 ) -> LabelColumns:
     """Find the labels by their heading, or as the one column left beside ``ids`` and ``taken``."""
     header = ["" if at == ids or at in taken else name for at, name in enumerate(table.header)]
-    genus, species = names.find(header, names.GENUS), names.find(header, names.SPECIES)
+    genus, species = find(header, names.GENUS), find(header, names.SPECIES)
     if asked is not None:
         found = [table.column_named(asked, "--label-column")]
         if found == [ids]:
@@ -81,19 +84,29 @@ def choose_labels(
                 table.choices("--id-column"),
             )
     elif trait:
-        found = names.find(header, names.TRAIT) or _columns_left(table, [ids, *taken])
+        found = find(header, TRAIT_LABEL) or _columns_left(table, [ids, *taken])
     else:
-        found = (genus and species) or names.find(header, names.LABEL)
+        found = find(header, LABEL)
+        if genus and species:
+            found = species
+        elif not found or _never_repeats(table, found[0]):  # such as the label on the seed packet
+            found = find(header, names.TAXON) or find_taxon(header) or found
         found = found or _columns_left(table, [ids, *taken])
     if len(found) != 1:
         cause = "several columns could hold the labels" if found else "there is no column of labels"
         remedy = "The table needs a column of IDs and one of labels."
         raise table.error(cause, table.choices("--label-column") if found else remedy)
 
-    below = names.find(header, names.SUBTAXA)[:1] if rank in ("subspecies", "subtaxa") else []
+    below = find(header, names.SUBTAXA)[:1] if rank in ("subspecies", "subtaxa") else []
     if genus and found == species:
         return LabelColumns([genus[0], *species, *below], taxa=True)
-    return LabelColumns(found, taxa=names.plain(table.header[found[0]]) in names.TAXON)
+    heading = [table.header[found[0]]]
+    return LabelColumns(found, taxa=bool(find(heading, names.TAXON) or find_taxon(heading)))
+
+
+def _never_repeats(table: Table, column: int) -> bool:
+    cells = table.filled_in_head(column)
+    return len(set(cells)) == len(cells)
 
 
 def _columns_left(table: Table, used: Sequence[int]) -> list[int]:
@@ -125,7 +138,7 @@ def _may_hold_ids(table: Table, column: int) -> bool:
 
 
 def _is_named(table: Table, column: int) -> bool:
-    return names.id_rank(table.header[column]) < len(names.ID)
+    return id_rank(table.header[column]) < len(names.ID)
 
 
 def is_row_number(table: Table, column: int) -> bool:

@@ -148,7 +148,11 @@ def _quoted(names: Sequence[str]) -> str:
 
 
 def _near_text(near: dict[str, str]) -> str:
-    return f". Near matches, not used: {some_pairs([*near.items()], '~')}" if near else ""
+    return (
+        f". Near matches, not used without --near-ids: {some_pairs([*near.items()], '~')}"
+        if near
+        else ""
+    )
 
 
 def _match_notes(

@@ -19,7 +19,7 @@ from pgrfast.io.passport.columns import (
 )
 from pgrfast.io.passport.synonyms import Synonyms, load_synonyms
 from pgrfast.io.passport.tables import Table, open_tables
-from pgrfast.io.spelling import fold, some_pairs
+from pgrfast.io.spelling import fold, match_ids, near_matches, some_pairs
 
 if TYPE_CHECKING:
     from pgrfast.genotypes import Genotypes
@@ -81,6 +81,7 @@ class LabelFile(Collection[str]):
         sheet: str | None = None,
         rank: str | None = None,
         synonyms: Synonyms | None = None,
+        near_ids: bool = False,
         trait: bool = False,
         extra_columns: Sequence[str] = (),
     ) -> None:
@@ -90,6 +91,7 @@ class LabelFile(Collection[str]):
         self._id_column = None if id_column is None else str(id_column)
         self._label_column = None if label_column is None else str(label_column)
         self._rank, self._trait, self._extra_columns = rank, trait, extra_columns
+        self._near_ids = near_ids
         self._synonyms = load_synonyms(synonyms)
         self._files = _with_synonyms(self._path, synonyms)
         asked = [name for name in (self._id_column, self._label_column, *extra_columns) if name]
@@ -121,6 +123,14 @@ class LabelFile(Collection[str]):
                     raise
         return found - {""}
 
+    def named_columns(self) -> list[str]:
+        """The headings of the label column and the extra columns, as far as they were named."""
+        asked = list(filter(None, [self._label_column, *self._extra_columns]))
+        table, *others = self._tables
+        return (
+            asked if others else [table.header[table.column_named(a, "the option")] for a in asked]
+        )
+
     def read(self, samples: Collection[str] | None = None) -> Labels:
         """Choose the sheet and columns, helped by the genotyped IDs if given, and read them."""
         layout, notes = self._choose_layout(samples)
@@ -128,6 +138,7 @@ class LabelFile(Collection[str]):
         # One pass reads them all.
         ids, *_ = table.columns([layout.ids, *layout.labels.columns, *layout.extra])
         labels = _tidied(_written(layout), layout.labels.taxa, self._rank, self._synonyms, notes)
+        _check_short_rows(table, ids, labels, samples)
         by_id = _by_id(table, ids, labels, samples, notes)
         extra = {
             name: _by_id(table, ids, _without_blanks(cells), samples, notes)
@@ -139,8 +150,12 @@ class LabelFile(Collection[str]):
             f"Read {len(by_id):,} labels from {place}: "
             f"IDs in column {table.describe(layout.ids)}, labels in {columns}."
         )
-        unlabelled = frozenset(name for name in ids if name and name not in by_id)
-        return Labels(by_id, self._files, summary, unlabelled, tuple(notes), extra)
+        unlabelled = dict.fromkeys((name for name in ids if name and name not in by_id), "")
+        if samples and self._near_ids and (near := _near(list(samples), set(ids))):
+            notes.append(f"Used near matches ({len(near):,}): {some_pairs([*near.items()], '=')}.")
+            for values in (by_id, unlabelled, *extra.values()):
+                _respell(values, near)
+        return Labels(by_id, self._files, summary, frozenset(unlabelled), tuple(notes), extra)
 
     def _choose_layout(self, samples: Collection[str] | None) -> tuple[_Layout, list[str]]:
         layouts, failures = [], []
@@ -151,7 +166,7 @@ class LabelFile(Collection[str]):
                 ids = candidates[0]
                 if samples:
                     self._read_ahead(table, ids)
-                    ids, matched = choose_ids(table, candidates, samples)
+                    ids, matched = choose_ids(table, candidates, samples, self._near_ids)
                 layouts.append(self._layout(table, ids, matched))
             except InputError as error:
                 failures.append(((matched, len(table.head)), error))
@@ -188,6 +203,7 @@ def read_labels(
     sheet: str | None = None,
     rank: str | None = None,
     synonyms: Synonyms | None = None,
+    near_ids: bool = False,
     trait: bool = False,
     extra_columns: Sequence[str] = (),
 ) -> Labels:
@@ -207,6 +223,8 @@ def read_labels(
         rank: ``genus``, ``species``, ``subspecies`` or ``subtaxa``: how much of a name counts. By
             default a name in one column counts whole, and MCPD's SUBTAXA is left out.
         synonyms: A mapping, or a two-column table, from synonym to accepted name.
+        near_ids: Give each of ``samples`` that the table lacks the row of its near match, as
+            ``PI_123`` has in ``PI 123``.
         trait: Look for a trait's column, not a taxon's.
         extra_columns: Further columns to return by ID, in ``Labels.extra``.
 
@@ -225,6 +243,7 @@ def read_labels(
         sheet=sheet,
         rank=rank,
         synonyms=synonyms,
+        near_ids=near_ids,
         trait=trait,
         extra_columns=extra_columns,
     ).read(None if samples is None else [str(sample) for sample in samples])
@@ -298,6 +317,35 @@ def _rival_sheets(best: _Layout, layouts: list[_Layout]) -> list[str]:
 
 def _cells(layout: _Layout) -> list[list[str]]:
     return layout.table.columns([layout.ids, *layout.labels.columns])
+
+
+def _near(samples: list[str], ids: set[str]) -> dict[str, str]:
+    matches = match_ids(samples, ids)
+    unmatched = sorted(sample for sample in samples if sample not in matches)
+    return near_matches(unmatched, sorted(ids.difference(matches.values())))
+
+
+def _respell(by_id: dict[str, str], near: dict[str, str]) -> None:
+    """Put the samples in place of the IDs that they nearly match."""
+    by_id |= {sample: by_id[name] for sample, name in near.items() if name in by_id}
+    for name in near.values():
+        by_id.pop(name, None)
+
+
+def _check_short_rows(
+    table: Table, ids: list[str], labels: list[str], samples: Collection[str] | None
+) -> None:
+    """Refuse a rare short row with a label of its own: it is cut, or its cells have shifted."""
+    if not 0 < len(table.short_lines) <= max(1, len(ids) // 100) or not samples:
+        return
+    uses, genotyped = Counter(labels), set(map(fold, samples))
+    for line, name, label in zip(table.lines, ids, labels, strict=True):
+        if line in table.short_lines and label and uses[label] == 1 and fold(name) in genotyped:
+            raise table.error(
+                f"this row has fewer cells than the others, so {label!r} may not be its label",
+                "Check that the file is not cut short, and give the row a cell for each column.",
+                line,
+            )
 
 
 def _without_blanks(cells: Iterable[str]) -> list[str]:

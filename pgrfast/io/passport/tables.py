@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import sys
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import partial
@@ -12,8 +13,10 @@ from typing import Any
 
 from pgrfast import memory
 from pgrfast.errors import InputError, file_error
-from pgrfast.io.passport.headings import header_score, plain
-from pgrfast.io.spreadsheets import decode_text, is_workbook, read_sheets
+from pgrfast.io.decoding import decode
+from pgrfast.io.headings import plain
+from pgrfast.io.passport.header import header_score, id_parts
+from pgrfast.io.spreadsheets import is_workbook, read_sheets
 from pgrfast.io.streams import open_stream
 
 Rows = Iterator[tuple[int, list[str]]]  # each with its line number
@@ -22,7 +25,9 @@ _SEPARATORS = "\t;,|"
 _HEAD_ROWS = 500  # how many rows the layout is judged by
 _MOST_TITLE_ROWS = 100
 _MOST_COLUMNS = 16_384  # as in Excel
+_MOST_BYTES = 1 << 31
 _MEMORY_PER_BYTE = 5
+_KEEP_LESS = "Keep only the rows and columns needed."
 
 
 class Table:
@@ -36,6 +41,7 @@ class Table:
         self._rows = rows
         self._columns: dict[int, list[str]] = {}
         self.lines: list[int] = []
+        self.short_lines: set[int] = set()  # with fewer cells than the header
 
         head = []
         for line, row in islice(_filled(rows()), _HEAD_ROWS):
@@ -44,10 +50,18 @@ class Table:
                 raise self.error(cause, "Give a table of just the IDs and labels.", line)
             head.append((line, row))
         start, self.has_header = _find_start([row for _, row in head], asked)
-        self._first_line = head[start][0] + self.has_header if head else 0
-        self.head = [row for _, row in head[start + self.has_header :]]
-        self._written_header = head[start][1] if self.has_header else None
-        self.header = _fit_header(self._written_header, self.head)
+        cells = [row for _, row in head[start:]]
+        self._written_header = cells[0] if self.has_header else None
+        header, n_header_rows = _join_header(cells) if self.has_header else (None, 0)
+        lines = [line for line, _ in head[start:]]
+        self._first_line = lines[n_header_rows] if len(lines) > n_header_rows else sys.maxsize
+        self.head = cells[n_header_rows:]
+        self.header = _fit_header(header, self.head)
+        self._width = len(self.header)
+        self._id_parts = id_parts(self.header)
+        if self._id_parts:
+            self.header.append("accession prefix + number")
+            self.head = list(map(self._completed, self.head))
 
     def describe(self, column: int) -> str:
         """Name a column for a message."""
@@ -95,16 +109,23 @@ class Table:
             self._columns |= new
         return [self._columns[at] for at in wanted]
 
+    def _completed(self, row: list[str]) -> list[str]:
+        """Give a row the table's width, and the ID whose parts it holds."""
+        row = row[: self._width] + [""] * (self._width - len(row))
+        return [*row, " ".join(row[at] for at in self._id_parts)] if self._id_parts else row
+
     def _body(self) -> Rows:
-        width = len(self.header)
+        width = self._width
         for line, row in self._rows():
             # Files that were pasted together repeat their header.
             if line < self._first_line or row == self._written_header:
                 continue
-            if len(row) < width:
-                yield line, row + [""] * (width - len(row))
-            elif len(row) == width or not "".join(row[width:]).strip():
+            if len(row) == width and not self._id_parts:
                 yield line, row
+            elif not "".join(row[width:]).strip():
+                if len(row) < width and any(row):
+                    self.short_lines.add(line)
+                yield line, self._completed(row)
             elif not row[0].startswith("#"):
                 raise self.error(
                     f"this row has {len(row)} cells, but the table has {width} columns",
@@ -118,38 +139,29 @@ def open_tables(path: Path, asked: Sequence[str] = (), sheet: str | None = None)
 
     ``asked`` holds the headings that the user named, which help to find the header.
     """
-    try:
-        size = path.stat().st_size
-        memory.require(_MEMORY_PER_BYTE * size, f"Reading {path}", "Keep only the rows needed.")
-        data = path.read_bytes()
-    except OSError as error:
-        raise file_error(path, f"cannot be read ({error.strerror}). Check the path.") from error
-    if data.startswith(b"\x1f\x8b"):
-        with open_stream(path) as stream:
-            data = stream.read()
-    if is_workbook(data):
-        tables = [
-            Table(path, name, partial(enumerate, rows, 1), asked)
-            for name, rows in _chosen_sheets(path, sheet)
-        ]
+    if is_workbook(path):
+        sheets = read_sheets(path, sheet, "--sheet", fill_merged=True)
+        tables = [Table(path, name, partial(enumerate, rows, 1), asked) for name, rows in sheets]
     else:
-        text = decode_text(data, path).encode()
-        tables = [Table(path, None, _text_rows(text, asked, path), asked)]
+        tables = [Table(path, None, _text_rows(_read_text(path), asked, path), asked)]
     tables = [table for table in tables if table.head]
     if not tables:
         raise file_error(path, "it has no rows of data. Give a table of IDs and their labels.")
     return tables
 
 
-def _chosen_sheets(path: Path, wanted: str | None) -> list[tuple[str, list[list[str]]]]:
-    sheets = list(read_sheets(path, fill_merged=True))
-    if wanted is None:
-        return list(sheets)
-    for same in (str, plain):
-        if found := [sheet for sheet in sheets if same(sheet.name) == same(wanted)]:
-            return [found[0]]
-    names = ", ".join(repr(sheet.name) for sheet in sheets)
-    raise file_error(path, f"it has no sheet {wanted!r}. Give --sheet one of: {names}")
+def _read_text(path: Path) -> bytes:
+    """Return the content in UTF-8. A genotype file given by mistake is refused early."""
+    data = bytearray()
+    with open_stream(path) as stream:
+        while more := stream.read(1 << 24):
+            data += more
+            size = max(len(data), path.stat().st_size)
+            if size > _MOST_BYTES:
+                problem = f"a table of labels may have at most {_MOST_BYTES >> 30} GiB."
+                raise file_error(path, f"{problem} {_KEEP_LESS}")
+            memory.require(_MEMORY_PER_BYTE * size, f"Reading {path}", _KEEP_LESS)
+    return decode(bytes(data), path).encode()
 
 
 def _lines(text: bytes) -> io.TextIOWrapper:
@@ -215,7 +227,10 @@ def _check_quotes(row: list[str], separator: str) -> None:
     """Refuse a cell of several lines if they look like rows that a stray quote has swallowed."""
     for cell in row:
         later = re.split(r"\r\n|\r|\n", cell.rstrip())[1:]
-        if later and all(line.count(separator) >= max(len(row) - 1, 1) for line in later if line):
+        per_row = max(len(row) - 1, 1)
+        # A quote that closes by chance in the same column has swallowed whole rows.
+        is_closed = per_row > 1 and cell.count(separator) == per_row * len(later)
+        if later and (is_closed or all(line.count(separator) >= per_row for line in later if line)):
             raise csv.Error
 
 
@@ -237,6 +252,14 @@ def _find_start(rows: list[list[str]], asked: Sequence[str]) -> tuple[int, bool]
     starts = [at for at in starts if filled[at] > 1 and not _is_comment(rows[at : at + 2])]
     first = starts[0] if starts else 0
     return first, _stands_out(rows[first], rows[first + 1 :])
+
+
+def _join_header(rows: list[list[str]]) -> tuple[list[str], int]:
+    """Return the headings and their rows: two if "Taxonomy" stands above "Genus" and "Species"."""
+    upper, lower = rows[0], rows[1] if rows[1:] else []
+    if header_score(lower, ()) < 2 or len(lower) != len(upper) or _recurs(lower, rows[2:]):
+        return upper, 1
+    return [below.strip() or above for above, below in zip(upper, lower, strict=True)], 2
 
 
 def _is_comment(row_and_next: list[list[str]]) -> bool:

@@ -8,7 +8,7 @@ spelling that the table uses most.
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from itertools import combinations
 from typing import NamedTuple
 
@@ -18,7 +18,7 @@ RANKS = ("genus", "species", "subspecies", "subtaxa")
 
 _BLANK = re.compile(
     r"[-–—?.]*|#?n/?a|n\.[ad]\.|#nv|<na>|nan|null|-9+|unknown|missing|undetermined|unidentified"
-    r"|indet\.?|spp?\."
+    r"|indet\.?|undet\.?|unk\.?|spp?\.|not (determined|identified|available)|#[a-z/0]+[!?]|-?\"+-?"
 )
 _UNDETERMINED = {"sp", "sp.", "spp", "spp.", "spec.", "indet", "indet.", "hybrid", "hybr."}
 _RANK_WORDS = {"ssp": "subsp.", "subspecies": "subsp.", "variety": "var.", "forma": "f."} | {
@@ -34,9 +34,10 @@ _LATIN_ENDING = re.compile(r"(?:[aeios]|um|on|or|er|ex|ix|ax)$")
 _SUBTAXON = re.compile(rf" ({'|'.join(_RANK_WORDS)})(?:\. ?| )([a-zë-]{{3,}})(?= |$)", re.I)
 # "L.", "(L.) Moench", "Torr. & A.Gray". A bare "Indica" or "(wild)" may name a group, so it stays.
 _AUTHORITY = re.compile(
-    r"(?=.*(?:[.&]|\) \w))(?: \(?(?:[A-ZÀ-Þ][^\s\d()]*|ex|et|&|de|van|f\.|fil\.|al\.)\)?)+"
+    r"(?=.*(?:[.&]|\) \w)| L$)(?: \(?(?:[A-ZÀ-Þ][^\s\d()]*|ex|et|&|de|van|f\.|fil\.|al\.)\)?)+"
     r"(?:,? \d{4}\)?)?"
 )
+_SURNAME = re.compile(r"[A-ZÀ-Þ][a-zß-ÿ]{2,}")
 
 
 class _Taxon(NamedTuple):
@@ -97,6 +98,9 @@ def tidy_labels(
     """
     spaced = {text: _spaced(text) for text in written}
     has_binomials = any(map(_is_clean_binomial, spaced.values()))
+    parsed = list(filter(None, map(_parse, spaced.values()))) if taxa else []
+    genera = {taxon.genus.casefold() for taxon in parsed if rank != "genus"}
+    authors = _lone_authors(parsed)
     signs = "+" in spaced.values()  # then "-" is the other value of a trait
     labels = {}
     for text, label in spaced.items():
@@ -105,10 +109,12 @@ def tidy_labels(
             continue
         label = _accepted(label, synonyms)
         taxon = _parse(label)
+        if taxon and (taxon.name("species"), *taxon.below) in authors:
+            taxon = taxon._replace(below=[])
         if taxon and (taxa or rank or _is_latin(taxon, has_binomials)):
             label = _accepted(taxon.name(rank), synonyms)
-        elif has_binomials and label in ("sp", "spp"):
-            label = ""
+        elif has_binomials and label.casefold() in {"sp", "spp", *genera}:
+            label = ""  # a genus alone is as undetermined as its "sp."
         labels[text] = label
     return _commonest_spellings(labels, written)
 
@@ -119,22 +125,35 @@ def synonym_key(label: str) -> str:
     return name_key((taxon and taxon.name(None)) or label)
 
 
-def similar_names(names: Iterable[str]) -> list[tuple[str, str]]:
+def similar_names(names: Collection[str]) -> list[tuple[str, str]]:
     """Return pairs of labels that may be two spellings of one, in time linear in the labels.
 
     >>> similar_names(["Poa annua", "Poa anua", "Poa alpina", "Grp1", "Grp2"])
     [('Poa annua', 'Poa anua')]
     """
     sharing = defaultdict(set)
+    shortened: defaultdict[tuple[str, ...], set[str]] = defaultdict(set)
     for name in names:
         for form in _loose_forms(name):
             sharing[form].add(name)
-    return sorted({pair for group in sharing.values() for pair in combinations(sorted(group), 2)})
+        if _is_clean_binomial(name) and len(words := _words(name)) == 2:
+            for short in ((words[0], words[1]), (words[0][0], words[1]), (words[1],)):
+                shortened[short].add(name)
+    groups = [*sharing.values()]
+    for name in names:  # "P. annua", "Poa cf. annua" and "Poa annua Gray" beside "Poa annua"
+        words = [word for word in _words(name) if word not in ("cf", "aff")]
+        if "×" not in name and {*_RANK_WORDS, "x", "group"}.isdisjoint(words):
+            groups += [{name, whole} for whole in shortened.get(tuple(words[:2]), ())]
+    return sorted({pair for group in groups for pair in combinations(sorted(group), 2)})
+
+
+def _words(name: str) -> list[str]:
+    return re.findall(r"[^\W_]+", name.casefold())
 
 
 def _loose_forms(name: str) -> set[str]:
     """Return the name without punctuation, and with each slip that a long word allows."""
-    words = re.findall(r"[^\W_]+", name.casefold())
+    words = _words(name)
     forms = {"".join(words)} if any(map(str.isalpha, name)) else set()
     for place, word in enumerate(words):
         if len(word) >= 5 and word.isalpha() and len(name) >= 8:
@@ -175,6 +194,18 @@ def _parse(label: str) -> _Taxon | None:
         below += [f"{_RANK_WORDS[rank.lower()]} {name.lower()}", *_without_authority(words)]
     cross = match["cross"] or ""
     return _Taxon(match["genus"].title(), cross.lower() + epithet, below)
+
+
+def _lone_authors(taxa: Iterable[_Taxon]) -> set[tuple[str, ...]]:
+    """Find species followed by an unabbreviated author, as in "Solanum pennellii Correll".
+
+    A species has one author, so several such words, like Indica and Japonica, name groups.
+    """
+    tails = defaultdict(set)
+    for taxon in taxa:
+        if len(taxon.below) == 1 and _SURNAME.fullmatch(taxon.below[0]):
+            tails[taxon.name("species")].add(taxon.below[0])
+    return {(species, *words) for species, words in tails.items() if len(words) == 1}
 
 
 def _without_authority(words: str) -> list[str]:

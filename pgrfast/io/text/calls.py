@@ -1,7 +1,7 @@
 """What the text of one cell means, under each way of writing a call."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
@@ -17,11 +17,13 @@ NO_CALL = frozenset({
     "", "NA", "N/A", "N.A.", "#N/A", "#NV", "<NA>", "NAN", "NULL", "NONE", "MISSING", "ND", "NC",
     "NOCALL", "NO CALL", "NO_CALL", "FAIL", "FAILED", "UNCALLABLE", "BAD", "N", "NN", "N/N", "X",
     "XX", "U", "?", "??", ".", "..", "./.", ".|.", "-", "--", "---", "-/-", "*", "-9", "-99",
-    "-999",
+    "-999", "UNUSED", "DUPE", "NTC", "OVER", "SHORT", "EMPTY", "INVALID",
 })  # fmt: skip
 
 _IUPAC = {"R": "AG", "Y": "CT", "S": "CG", "W": "AT", "K": "GT", "M": "AC", "0": "+-"}
-_BETWEEN_ALLELES = re.compile(r"\s*[/|:;,_]\s*|\s+")
+_BETWEEN_ALLELES = re.compile(r"\s*[/|:;,_]\s*|\s+|(?<=\d)-(?=\d)")
+# A VCF's call with its other fields, and GenomeStudio's with its score.
+_WITH_EXTRAS = re.compile(r"([\d.]+(?:[/|][\d.]+)+):.*|([A-Z-]{2})\|[01][.,]\d+")
 _NUMBER = re.compile(r"[+-]?(\d{1,15}([.,]\d*)?|[.,]\d+)(E[+-]\d\d)?", re.ASCII)
 _ALLELE = re.compile(r"[ACGT]+|[-+DI]|INS|DEL")
 _GAPS = frozenset({"N", "X", "?", ".", "0", "NA", "-9", "-1", "*"})
@@ -43,8 +45,9 @@ class Scheme:
 
 
 def tidy(cell: str) -> str:
-    """Drop quotes, stray spaces and letter case, none of which changes a call."""
-    return cell.strip().strip("\"'").strip().replace("\N{MINUS SIGN}", "-").upper()
+    """Drop quotes, stray spaces, letter case and scores, none of which changes a call."""
+    cell = cell.strip().strip("\"'").strip().replace("\N{MINUS SIGN}", "-").upper()
+    return (match[1] or match[2]) if (match := _WITH_EXTRAS.fullmatch(cell)) else cell
 
 
 def number(cell: str) -> float | None:
@@ -92,7 +95,32 @@ def dosage(values: Iterable[float]) -> Scheme:
     ploidy = len(cells) - 1
     calls = {cell: "0" * (ploidy - copies) + "1" * copies for copies, cell in enumerate(cells)}
     scheme = listed(f"{'/'.join(cells)} dosage", calls)
-    return replace(scheme, remedy="Correct or round it, or use --missing-code or --ploidy.")
+    return replace(
+        scheme, remedy="Correct it, or use --missing-code, --ploidy or --coding imputed."
+    )
+
+
+def rounded(scheme: Scheme) -> Scheme:
+    """Read each number as the nearest whole one; halfway between two is no call."""
+
+    def read(cell: str) -> Call | None:
+        if (value := number(cell)) is None:
+            return scheme.read(cell)
+        return () if value % 1 == 0.5 else scheme.read(str(round(value)))
+
+    return replace(scheme, name=f"{scheme.name}, rounded", read=read)
+
+
+def unpadded(scheme: Scheme, fewest: int) -> Scheme:
+    """Drop the gaps that fill a call's spare places, down to `fewest` alleles. One counts twice."""
+
+    def read(cell: str) -> Call | None:
+        call = written = scheme.read(cell)
+        while call and len(call) > fewest and call[-1] == GAP:
+            call = call[:-1]
+        return call * 2 if call and len(call) == 1 and call != written else call
+
+    return replace(scheme, read=read)
 
 
 def with_missing(scheme: Scheme, values: Iterable[float]) -> Scheme:
@@ -138,17 +166,17 @@ def _letters(cell: str, ploidy: int, is_allele: Callable[[str], object]) -> Call
     return tuple(GAP if part in _GAPS else part for part in parts)
 
 
-def numbered(ploidy: int = 2, digits: int = 0, zero_is_allele: bool = False) -> Scheme:
+def numbered(ploidy: int = 2, digits: int = 0, gaps: Collection[float] = (0,)) -> Scheme:
     """Alleles as sizes or numbers: `120/124`, or `120124` with three `digits` each.
 
-    A lone allele stands for `ploidy` copies.
+    A lone allele stands for `ploidy` copies. Negative numbers and `gaps` are no alleles.
     """
 
     def allele(part: str) -> str | None:
         value = number(part)
         if value is None:
             return GAP if part in NO_CALL else None
-        if value < 0 or (value == 0 and not zero_is_allele):
+        if value < 0 or value in gaps:
             return GAP
         return plain(part)
 

@@ -15,6 +15,7 @@ from pgrfast.io.options import ReadOptions
 from pgrfast.io.text import calls
 from pgrfast.io.text.calls import GAP, Scheme
 from pgrfast.io.text.document import Document, Row, filled
+from pgrfast.io.text.layout import named_column
 from pgrfast.io.text.packing import Markers, Packed, pack_all, pack_chunk
 from pgrfast.io.text.scanning import Chunk, RowFormat, join_rows, scan, whole_groups
 
@@ -22,9 +23,10 @@ _IDS = ("alleleid", "markername", "cloneid")
 _METADATA = re.compile(
     r"alleleid|markername|cloneid|clusterid|clustertempindex|(allele|trimmed)sequence\w*|snp"
     r"|variant|snpposition|callrate|oneratio\w*|freq(homref|homsnp|hets)|pic(ref|snp)?|avgpic"
-    r"|avgcount(ref|snp)|repavg|(avg|stdev)readdepth|qpmr|reproducibility"
+    r"|avgcount(ref|snp)|repavg|(avg|stdev)readdepth|qpmr|rdepth|maf|reproducibility"
     r"|(chrom|chrompos\w*?|alncnt|alnevalue|strand)_.*"
 )
+_ALLELE_ID = re.compile(r"\d+\|F\|\d+-.*>")
 _SUBSTITUTION = re.compile(r"\d+:([ACGT])>([ACGT])$")
 _NOT_COUNTS = "If these are read counts, ask DArT for the report of scores."
 _PAIRS = {"1/0": ("0", "0"), "1/1": ("0", "1"), "0/1": ("1", "1"), "0/0": ("0", GAP)}
@@ -52,7 +54,7 @@ def recognizes(document: Document) -> bool:
 
 
 def open_source(document: Document, options: ReadOptions) -> Source:
-    report = _read_report(document)
+    report = _read_report(document, options)
     samples = filled(report.header.cells)[report.lead :]
     if not samples:
         raise file_error(document.path, "this DArT report has no samples.", report.header.line)
@@ -62,13 +64,29 @@ def open_source(document: Document, options: ReadOptions) -> Source:
     chunks = scan(document, report.header.line + 1, row_format, options)
 
     def pack(chunk: Chunk) -> list[Packed]:
-        chunk = join_rows(chunk, 2) if is_two_row else chunk
+        chunk = join_rows(chunk, 2, text_row=1) if is_two_row else chunk
         return pack_chunk(document.path, chunk, scheme, _markers(report, chunk), samples)
 
     provenance = Provenance("dart", [document.path], scheme.name)
     if is_two_row:
         chunks = (_paired(document, report, chunk) for chunk in whole_groups(document, chunks, 2))
     return Source(samples, pack_all(pack, chunks, provenance, options.threads), provenance)
+
+
+def check_plain_table(
+    document: Document, id_heading: str, ids: Sequence[str], spellings: Sequence[str]
+) -> None:
+    """Refuse to guess at a report that has lost its headings, and so reads as a plain table."""
+    has_dart_ids = bool(_ALLELE_ID.match(ids[0]))
+    if has_dart_ids and any(_are_pairs(ids[:100], [])):
+        problem = "the markers have the IDs of a two-row DArT report, but its headings are gone."
+        raise file_error(document.path, f"{problem} Use the file as DArT sent it.")
+    if (has_dart_ids or id_heading.casefold() in ("alleleid", "cloneid")) and "2" in spellings:
+        raise file_error(
+            document.path,
+            "the markers have DArT's IDs, so a heterozygote may be 2, as DArT has it, or 1. "
+            "Say which with --coding dart or --coding dosage.",
+        )
 
 
 def _find_header(document: Document) -> Row | None:
@@ -84,7 +102,7 @@ def _find_header(document: Document) -> Row | None:
     return None
 
 
-def _read_report(document: Document) -> _Report:
+def _read_report(document: Document, options: ReadOptions) -> _Report:
     header = _find_header(document)
     if header is None:
         problem = "no row has DArT's headings (AlleleID, CloneID or MarkerName)."
@@ -96,6 +114,8 @@ def _read_report(document: Document) -> _Report:
     lead = 1 + min(last_stars, default=max(known))
     while lead in known:
         lead += 1
+    if options.first_call_column is not None:
+        lead = named_column(document, header.cells, options.first_call_column)
     rows = (row.cells for row in document.rows if row.line > header.line)
     report = _Report(header, lead, [cells for cells in rows if len(cells) > lead])
     if any(re.search(r"\|(Ref|Alt)(Match)?(_\d+)?$", name) for name in report.first_values(*_IDS)):

@@ -1,15 +1,14 @@
 """A text file or a worksheet as lines that end in a line feed, with its first rows at hand."""
 
-import codecs
 import csv
 import io
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Any, BinaryIO, NamedTuple
+from typing import BinaryIO, NamedTuple
 
 from pgrfast.errors import file_error, some_of
-from pgrfast.io import spreadsheets, streams
+from pgrfast.io import decoding, spreadsheets, streams
 from pgrfast.io.text.calls import shape
 
 BLANKS = " "  # as a separator, any run of spaces and tabs
@@ -18,7 +17,7 @@ _SEPARATORS = ("\t", ";", ",", BLANKS, "|")  # a later one may occur inside an e
 _SAMPLE_BYTES = 1 << 19
 _SAMPLE_LINES = 300
 _LONG_LINES = 6  # sampled whatever their size, which shows a header and some rows below it
-_LINE_END_WINDOW = 1 << 16
+_COMMENTS = (b"#%", b"##")  # Axiom and TASSEL write one or more for each sample
 
 
 class Row(NamedTuple):
@@ -43,23 +42,17 @@ class Document:
 
     def __init__(self, path: Path, sheet: str | None = None) -> None:
         self.path = path
-        head = streams.read_head(path, 8)
-        self._is_utf16 = head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-        is_workbook = spreadsheets.is_workbook(head)
+        is_workbook = spreadsheets.is_workbook(path)
         self._sheet_text = _as_text(_choose_sheet(path, sheet)) if is_workbook else None
+
+    def has_suffix(self, *suffixes: str) -> bool:
+        """Whether the name has one of these, perhaps before that of its compression."""
+        return any(suffix.lower() in suffixes for suffix in self.path.suffixes)
 
     def open(self, first_line: int = 1) -> BinaryIO:
         """The content from a line on. The caller closes it."""
-        if self._sheet_text is not None:
-            stream: BinaryIO = io.BytesIO(self._sheet_text)
-        elif self._is_utf16:
-            stream = io.BufferedReader(_Recoded(self.path, "utf-16", "utf-8"))
-        elif self._has_bare_returns:
-            stream = io.BufferedReader(_Recoded(self.path, "latin-1", "latin-1"))
-        else:
-            stream = streams.open_stream(self.path)
-        if isinstance(stream, io.BufferedReader) and stream.peek(3).startswith(codecs.BOM_UTF8):
-            stream.read(3)
+        text = self._sheet_text
+        stream = decoding.open_lines(self.path) if text is None else io.BytesIO(text)
         for _ in range(first_line - 1):
             streams.read_line(stream)
         return stream
@@ -72,18 +65,21 @@ class Document:
                     yield number, trimmed
 
     def decode(self, data: bytes) -> str:
-        return spreadsheets.decode_text(data, self.path)
+        return decoding.decode(data, self.path)
 
     def decode_each(self, names: Sequence[bytes]) -> list[str]:
         return self.decode(b"\n".join(names)).split("\n")
 
     @cached_property
     def lines(self) -> list[str]:
-        """The first lines."""
+        """The first lines, with long-winded comments left blank."""
         lines: list[bytes] = []
+        sizes: list[int] = []
         with self.open() as stream:
-            while _wants_more(lines) and (line := streams.read_line(stream)):
-                lines.append(line)
+            while _wants_more(sizes) and (line := streams.read_line(stream)):
+                is_comment = line.startswith(_COMMENTS) and not sizes
+                lines.append(b"\n" if is_comment else line)
+                sizes += [] if is_comment else [len(line)]
         return [line.strip("\r") for line in self.decode(b"".join(lines)).split("\n")]
 
     @cached_property
@@ -128,56 +124,20 @@ class Document:
             raise file_error(self.path, problem, line) from error
         return rows
 
-    @cached_property
-    def _has_bare_returns(self) -> bool:
-        n_returns = n_feeds = 0
-        with streams.open_stream(self.path) as stream:
-            while n_returns < 3 and not n_feeds and stream.tell() < streams.MAX_LINE_BYTES:
-                if not (window := stream.read(_LINE_END_WINDOW)):
-                    break
-                n_returns += window.count(b"\r")
-                n_feeds += window.count(b"\n")
-        return n_returns > 2 * n_feeds
 
-
-class _Recoded(io.RawIOBase):
-    """A file's text with plain line feeds, in another encoding."""
-
-    def __init__(self, path: Path, stored_as: str, wanted: str) -> None:
-        self.name = str(path)
-        self._text = io.TextIOWrapper(streams.open_stream(path), stored_as, "backslashreplace")
-        self._wanted = wanted
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        data = self._text.read(len(buffer) // 4).encode(self._wanted)  # up to 4 bytes a character
-        buffer[: len(data)] = data
-        return len(data)
-
-    def close(self) -> None:
-        self._text.close()
-        super().close()
-
-
-def _wants_more(lines: Sequence[bytes]) -> bool:
-    sizes = list(map(len, lines))
-    if len(lines) < _SAMPLE_LINES and sum(sizes) < _SAMPLE_BYTES:
+def _wants_more(sizes: Sequence[int]) -> bool:
+    if len(sizes) < _SAMPLE_LINES and sum(sizes) < _SAMPLE_BYTES:
         return True
     longest = max(sizes)
     n_long = sum(32 * size >= longest for size in sizes)
-    return n_long < _LONG_LINES and len(lines) < 2 * _SAMPLE_LINES
+    return n_long < _LONG_LINES and len(sizes) < 2 * _SAMPLE_LINES
 
 
 def _choose_sheet(path: Path, wanted: str | None) -> spreadsheets.Sheet:
-    sheets = list(spreadsheets.read_sheets(path))
+    sheets = spreadsheets.read_sheets(path, wanted, "--genotype-sheet")
     if not sheets:
-        raise file_error(path, "the workbook is empty.")
-    if wanted is not None:
-        chosen = [sheet for sheet in sheets if sheet.name.casefold() == wanted.casefold()]
-    else:
-        chosen = [sheet for sheet in sheets if _holds_calls(sheet)] or sheets
+        raise file_error(path, "the workbook is empty. Copy or export it again.")
+    chosen = [sheet for sheet in sheets if _holds_calls(sheet)] or sheets
     if len(chosen) != 1:
         names = some_of(sheet.name for sheet in sheets)
         problem = f"the sheets are {names}. Name the one with the genotypes by --genotype-sheet."

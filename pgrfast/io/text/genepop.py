@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from itertools import islice
+from typing import NamedTuple
 
 from pgrfast.blocks import Provenance, Source
 from pgrfast.errors import file_error
@@ -16,7 +17,13 @@ from pgrfast.io.text.spool import Spool
 Lines = Iterator[tuple[int, bytes]]
 
 _SAMPLE = re.compile(rb"[^,]*,\s*(\d{2,6}(\s|$)|$)")
+_POP = re.compile(rb"pop([ \t][^,]*)?[, \t]*", re.IGNORECASE)
 _LONGEST_NAME = 100
+
+
+class _Population(NamedTuple):
+    line: bytes  # that opens it
+    ids: list[bytes]
 
 
 def recognizes(document: Document) -> bool:
@@ -32,8 +39,9 @@ def recognizes(document: Document) -> bool:
 
 def open_source(document: Document, options: ReadOptions) -> Source:
     lines = document.numbered_lines()
-    loci = document.decode_each(_read_loci(document, lines))
-    populations: list[list[bytes]] = [[]]
+    names, first_pop = _read_loci(document, lines)
+    loci = document.decode_each(names)
+    populations = [_Population(first_pop, [])]
     records = _records(document, lines, populations)
     row_format = RowFormat(BLANKS, 0, len(loci))
     spool = Spool(document, scan_records(document, records, row_format, options))
@@ -43,25 +51,26 @@ def open_source(document: Document, options: ReadOptions) -> Source:
         spool, scheme, Markers(loci), provenance, options.threads, loci, by_column=True
     )
 
-    # Populations have no names, except where all of one's samples carry the same identifier.
+    # Populations have no names, unless one follows "Pop" or all samples carry one identifier.
     groups = []
-    for number, ids in enumerate(populations, 1):
-        is_named = len(set(ids)) == 1 < len(ids) and ids[0]
-        groups += [ids[0] if is_named else b"Pop%d" % number] * len(ids)
-    samples = document.decode_each([name for ids in populations for name in ids])
+    for number, (line, ids) in enumerate(populations, 1):
+        shared = ids[0] if len(set(ids)) == 1 < len(ids) else b""
+        groups += [line[3:].strip(b", \t") or shared or b"Pop%d" % number] * len(ids)
+    samples = document.decode_each([name for _, ids in populations for name in ids])
     return Source(samples, blocks, provenance, document.decode_each(groups))
 
 
 def _is_pop(line: bytes) -> bool:
-    return line[:3].lower() == b"pop" and len(line) < _LONGEST_NAME and not line[3:].strip(b", \t")
+    return len(line) < _LONGEST_NAME and _POP.fullmatch(line) is not None
 
 
-def _read_loci(document: Document, lines: Lines) -> list[bytes]:
+def _read_loci(document: Document, lines: Lines) -> tuple[list[bytes], bytes]:
+    """The names of the loci, and the line that opens the first population."""
     names: list[bytes] = []
     for number, line in lines:
         if number > 1 and _is_pop(line):
             if names:
-                return names
+                return names, line
             break
         if number > 1:
             names += filter(None, map(bytes.strip, re.split(rb"[,\t]", line)))
@@ -69,7 +78,7 @@ def _read_loci(document: Document, lines: Lines) -> list[bytes]:
     raise file_error(document.path, f"{problem} Add what is missing.")
 
 
-def _records(document: Document, lines: Lines, populations: list[list[bytes]]) -> Lines:
+def _records(document: Document, lines: Lines, populations: list[_Population]) -> Lines:
     """Each sample's calls, which run on until the next comma. Its ID joins `populations`."""
     start, pieces = 0, list[bytes]()
     for number, line in lines:
@@ -79,9 +88,9 @@ def _records(document: Document, lines: Lines, populations: list[list[bytes]]) -
             yield start, b" ".join(pieces).strip() or b"?"
             pieces = []
         if is_pop:
-            populations.append([])
+            populations.append(_Population(line, []))
         elif comma:
-            populations[-1].append(name.strip())
+            populations[-1].ids.append(name.strip())
             start, pieces = number, [cells]
         elif pieces:
             pieces.append(line)

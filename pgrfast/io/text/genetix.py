@@ -17,7 +17,7 @@ _CALL_WIDTH = 7  # a space, and three digits for each allele
 
 
 def recognizes(document: Document) -> bool:
-    if ".gtx" in map(str.lower, document.path.suffixes) and len(document.rows) > 3:
+    if document.has_suffix(".gtx") and len(document.rows) > 3:
         return document.lines[0].lstrip()[:1].isdecimal()
     rows = [row.cells for row in document.words[:4]]
     if len(rows) < 4 or not all(row[0].isdecimal() for row in (rows[0], rows[1], rows[3])):

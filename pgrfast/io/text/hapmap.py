@@ -2,10 +2,10 @@
 
 from pgrfast.blocks import Provenance, Source
 from pgrfast.errors import file_error
+from pgrfast.io.headings import role
 from pgrfast.io.options import ReadOptions
 from pgrfast.io.text import calls, table
 from pgrfast.io.text.document import Document, Row, filled
-from pgrfast.io.text.headings import role
 from pgrfast.io.text.packing import Markers, Packed, pack_all, pack_chunk
 from pgrfast.io.text.scanning import Chunk, RowFormat, scan
 
@@ -46,6 +46,6 @@ def _find_header(document: Document) -> Row | None:
     for row in document.rows:
         if len(row.cells) >= _FIXED_COLUMNS:
             roles = [role(cell) for cell in row.cells[:_FIXED_COLUMNS]]
-            if roles[1:4] == ["alleles", "chrom", "pos"] and roles[-1] == "marker fact":
+            if roles[1] == "alleles" and roles[3] == "pos" and roles[4:].count("marker fact") > 4:
                 return row
     return None

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 
 from pgrfast.errors import InputError, file_error
 from pgrfast.io.options import ReadOptions
@@ -19,33 +20,44 @@ def infer_scheme(spool: Spool, shapes: Collection[str], options: ReadOptions) ->
     spelled = {calls.tidy(spelling) for spelling in spool.spellings}
     cells = spelled - calls.NO_CALL
     for absent, present in _BAND_WORDS:
-        if cells - {absent} == {present}:
+        if cells - {absent} == {present} and absent in spelled:
             return calls.bands(absent, present)
+    if "" in spelled and cells in ({"1"}, {"+"}) and not {"-", "0"} & spelled:
+        # As missing calls, the blanks would leave nothing to compare.
+        return replace(calls.bands("", *cells), name=f"blank/{min(cells)} bands")
     if not {"letter", "letters", "split letters"}.isdisjoint(shapes):
         return _letter_scheme(cells, options.ploidy)
     if options.coding == "alleles" or (options.coding is None and {"size", "numbers"} & {*shapes}):
         return allele_scheme(spool, options)
     values = {value for cell in cells if (value := calls.number(cell)) is not None}
+    if options.coding == "imputed":
+        values = {round(value) for value in values}
     no_calls = {value for value in values if calls.plain(str(value)) in calls.NO_CALL}
     # Nines are a common code for no call, but a few of them are a mistake.
     nines = {n for n in values & {9, 99, 999} if n - 1 not in values and _is_widespread(spool, {n})}
     has_missing = bool(spelled - cells or no_calls or nines)
     scheme = _number_scheme(spool, values - no_calls - nines, has_missing, options)
-    return calls.with_missing(scheme, nines | (values & {-1}))
+    scheme = calls.with_missing(scheme, nines | (values & {-1}))
+    return calls.rounded(scheme) if options.coding == "imputed" else scheme
 
 
 def allele_scheme(spool: Spool, options: ReadOptions) -> Scheme:
     """The scheme for alleles that are sizes or numbers."""
     spelled = {calls.tidy(spelling) for spelling in spool.spellings}
     pieces = [[*map(calls.plain, calls.split_alleles(cell))] for cell in spelled]
+    sizes = {parts[0] for parts in pieces if parts[0].isdigit()} - {"0"}
     if any(
         len(parts) > 1 for cell, parts in zip(spelled, pieces, strict=True) if calls.shape(cell)
     ):
         ploidy = options.ploidy or _usual_length(pieces)
-        return calls.numbered(ploidy, zero_is_allele=_zero_is_allele(spool, pieces, options))
-    sizes = {parts[0] for parts in pieces if parts[0].isdigit()} - {"0"}
+        scheme = calls.numbered(ploidy, gaps=_gaps(spool, pieces, options))
+        # Where no call names an allele twice, each is listed once and spare places are left open.
+        named = [
+            [name for name in scheme.read(cell) or () if name != calls.GAP] for cell in spelled
+        ]
+        return calls.unpadded(scheme, 2 if any(len(set(n)) < len(n) for n in named) else 1)
     if options.ploidy == 1:
-        return calls.numbered(1, zero_is_allele=_zero_is_allele(spool, pieces, options))
+        return calls.numbered(1, gaps=_gaps(spool, pieces, options))
     for digits, lengths in ((3, {4, 5, 6}), (2, {3, 4}), (1, {2})):
         fits = {*map(len, sizes)} <= lengths and any(len(size) > 2 * digits - 1 for size in sizes)
         if fits and _are_pairs(sizes, digits):
@@ -64,9 +76,18 @@ def _are_pairs(sizes: set[str], digits: int) -> bool:
     return any(int(size[:-digits]) == int(size[-digits:]) for size in sizes)
 
 
-def _zero_is_allele(spool: Spool, pieces: list[list[str]], options: ReadOptions) -> bool:
+def _gaps(spool: Spool, pieces: list[list[str]], options: ReadOptions) -> set[float]:
+    """The numbers that stand for no allele: 0 as a rule, and nines far above any size."""
     names = {name for parts in pieces for name in parts}
-    others = {value for name in names if (value := calls.number(name)) and value > 0}
+    sizes = {value for name in names if (value := calls.number(name)) and value > 0}
+    nines = {n for n in sizes & {999, 9999} if max(sizes - {999, 9999}, default=0) < 0.9 * n}
+    return nines if _zero_is_allele(spool, pieces, sizes - nines, options) else nines | {0}
+
+
+def _zero_is_allele(
+    spool: Spool, pieces: list[list[str]], others: set[float], options: ReadOptions
+) -> bool:
+    names = {name for parts in pieces for name in parts}
     if "0" not in names or min(others, default=0) > 10:
         return False
     if others <= {1} or options.missing_codes or not names.isdisjoint({".", "-9", "-1"}):
@@ -93,13 +114,18 @@ def _letter_scheme(cells: set[str], ploidy: int | None) -> Scheme:
         return sum(scheme.read(cell) is None for cell in cells)
 
     make = min(calls.bases, calls.a_and_b, key=lambda make: n_unknown(make(2)))
+    if "B" in cells and cells.isdisjoint(
+        "GT"
+    ):  # so that a mapping cross's C or D is what is refused
+        make = calls.a_and_b
     return make(ploidy or _usual_length([make(2).read(c) or () for c in cells if len(c) > 1]))
 
 
 def _number_scheme(
     spool: Spool, values: set[float], has_missing: bool, options: ReadOptions
 ) -> Scheme:
-    coding = options.coding or _number_coding(spool, values, has_missing, options.ploidy)
+    coding = options.coding if options.coding != "imputed" else None
+    coding = coding or _number_coding(spool, values, has_missing, options.ploidy)
     if coding == "bands":
         return calls.bands()
     if coding == "dart":
@@ -118,7 +144,14 @@ def _number_coding(spool: Spool, values: set[float], has_missing: bool, ploidy: 
     if max(values, default=0) <= 1 and any(0 < value < 1 for value in values):
         return "fractions"
     if values >= {-2, -1, 1} and values <= {-2, -1, 0, 1, 2}:
-        return "centered"
+        if has_missing:
+            return "centered"
+        raise file_error(
+            spool.path,
+            "the calls run from -2 to 2, so they are either a tetraploid's centred dosages, or "
+            "0, 1 and 2 with two codes for no call, as Axiom writes them. Say which with "
+            "--coding centered or --missing-code -2.",
+        )
     if values - {0} == {-1, 1}:
         if has_missing or spool.share(_tokens_of(spool, {-1})) > _LARGEST_MISSING_SHARE:
             return "centered"
@@ -129,7 +162,7 @@ def _number_coding(spool: Spool, values: set[float], has_missing: bool, ploidy: 
         )
     if ploidy is None and values - {-1} <= {0, 1}:
         return "bands"
-    if 0 not in values and ploidy is None:
+    if 0 not in values and ploidy is None and not any(value % 1 for value in values):
         raise file_error(
             spool.path,
             f"the calls are {_listing(values)} and never 0, so they may not be dosages. Use "

@@ -1,17 +1,22 @@
 """Find the header and the columns of calls in the first rows of a plain table."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain
 
 from pgrfast.errors import InputError, file_error
+from pgrfast.io.headings import ABOUT_MARKERS, ABOUT_SAMPLES, NAMING, plain, role
 from pgrfast.io.options import ReadOptions
+from pgrfast.io.spelling import fold
 from pgrfast.io.text.calls import shape, with_gaps
 from pgrfast.io.text.document import Document, Row, filled
-from pgrfast.io.text.headings import ABOUT_MARKERS, ABOUT_SAMPLES, NAMING, fold, role
 
 _EDGE = 40  # columns at the left of a table that are searched for known headings
 _PROBE = 200  # cells of a row that are enough to tell what the row is
+_DECORATION = re.compile(r"^(# ?)?\[\d+\]|[.:]GT$")  # from bcftools query and GATK
 _FAMILY = {
     "count": "number", "fraction": "number", "size": "number", "numbers": "number",
     "letter": "letter", "letters": "letter", "split letters": "letter", "flag": "flag",
@@ -28,7 +33,13 @@ class Layout:
     first_line: int  # of the rows of calls
     annotations: list[Row]  # rows about the columns, above or below the header
     shapes: frozenset[str]  # those that the calls take
-    some_calls: frozenset[str]
+    name_column: int | None  # the first text column that holds anything
+    some_names: list[str]  # in that column, for the first rows
+    some_rows: list[list[str]]  # the first calls of those rows
+
+    @cached_property
+    def some_calls(self) -> frozenset[str]:
+        return frozenset(chain.from_iterable(self.some_rows))
 
 
 def find_layout(document: Document, options: ReadOptions, known: frozenset[str]) -> Layout:
@@ -40,18 +51,28 @@ def find_layout(document: Document, options: ReadOptions, known: frozenset[str])
     above, body = top.rows[:start], top.rows[start:]
     heading = max(filter(top.is_full, above), key=top.header_merit, default=None)
     header = _align_header(document, heading, body, top.width)
+    if header[-1].endswith("GT"):
+        header = [_DECORATION.sub("", name) for name in header]
     lead, stop = top.call_columns(header, body)
     if options.first_call_column is not None:
-        lead = _named_column(document, header, str(options.first_call_column))
-    cells = [cell for row in body for cell in row.cells[lead:stop][:_PROBE]]
-    if lead >= stop or not top.are_calls(cells, at_least=0.7):
+        lead = named_column(document, header, options.first_call_column)
+    some_rows = [row.cells[lead : min(stop, lead + _PROBE)] for row in body]
+    if lead >= stop or not top.are_calls(chain.from_iterable(some_rows), at_least=0.7):
         raise _no_calls(document)
+    for name in options.other_columns:
+        if plain(name) in map(plain, header[lead:stop]):
+            problem = f"column {name!r} stands among the calls. Move it before or after them."
+            raise file_error(document.path, problem)
     annotations = [
         row
         for row in above
         if heading and row is not heading and (top.is_full(row) or row.line > heading.line)
     ]
-    return Layout(header, lead, stop, body[0].line, annotations, top.shapes, frozenset(cells))
+    columns = (["".join(row.cells[k : k + 1]) for row in body] for k in range(lead))
+    named, names = next(((k, v) for k, v in enumerate(columns) if any(v)), (None, []))
+    return Layout(
+        header, lead, stop, body[0].line, annotations, top.shapes, named, names, some_rows
+    )
 
 
 class _Top:
@@ -59,6 +80,7 @@ class _Top:
 
     def __init__(self, rows: list[Row], options: ReadOptions, known: frozenset[str]) -> None:
         self.rows, self._known, self._missing = rows, known, options.missing_codes
+        self._other = set(map(plain, options.other_columns))
         widths = Counter(len(row.cells) for row in rows)
         self.width = max(widths, key=lambda n: (widths[n] * (n - 1), n), default=0)
         # Calls surely lie past the middle, and past the headings that announce something else.
@@ -72,6 +94,23 @@ class _Top:
         others = len(found) - found.count("") - fitting
         return others <= slips or fitting >= at_least * (fitting + others)
 
+    def is_about(self, name: str, cells: list[str]) -> bool:
+        """Whether a line is what its heading announces, and no sample or marker of that name."""
+        announced = role(name)
+        if announced is None or plain(name) in self._other:
+            return plain(name) in self._other
+        if announced in NAMING or not self.are_calls(cells):
+            return True
+        if fold(name) in self._known:
+            return False
+        if "count" in self.shapes:  # alleles may be numbered, but not 0, 1 and 2
+            return announced not in ("ref", "alt") or not {"0", "1", "2"}.issubset(cells)
+        shapes = Counter(map(shape, cells))
+        return (
+            announced == "alleles"
+            or shapes["letters"] + shapes["split letters"] <= shapes["letter"]
+        )
+
     def is_full(self, row: Row) -> bool:
         """Tell a row that spans the table from a title. A header may name few of its columns."""
         cells = filled(row.cells)
@@ -81,9 +120,11 @@ class _Top:
         row, below = self.rows[index], self.rows[index + 1 :]
         first = next(k for k, cell in enumerate(row.cells) if cell)
         has_header = any(map(self.is_full, self.rows[:index]))
-        if has_header and fold(row.cells[first]) in self._known and not role(row.cells[first]):
+        if self.is_about(row.name, self._probe(row)) or (role(row.name) and not has_header):
+            return False
+        if has_header and fold(row.name) in self._known:
             return True
-        if not self.are_calls(self._probe(row), slips=has_header) or role(row.cells[first]):
+        if not self.are_calls(self._probe(row), slips=has_header):
             return False
         if has_header:  # a row of chromosomes, say, has nothing where the others have their name
             is_nameless = all(any(other.cells[:first]) for other in below[-3:])
@@ -103,11 +144,13 @@ class _Top:
             name, values = header[column], [cells[column] for cells in rows]
             if len(set(values)) == len(values) > (8 if column else 3) and (are_few or not column):
                 return True
-            if column and fold(name) in self._known and role(name) not in NAMING:
-                return role(name) is not None and not self.are_calls(values)
+            if self.is_about(name, values):
+                return True
+            if column and fold(name) in self._known:
+                return False
             if not name and not any(values):
                 return column < self._start
-            return role(name) is not None or not self.are_calls(values, slips=min(1, column))
+            return not self.are_calls(values, slips=min(1, column))
 
         def is_before_text(column: int) -> bool:
             """As a numbered chromosome is, which looks like calls, before the position."""
@@ -118,6 +161,7 @@ class _Top:
             return column == 0 or is_position or is_named
 
         lead, stop = next((k for k, name in enumerate(header) if name), 0), len(header)
+        stop -= 3 * (header[-3:] == ["", "X", "Y"])  # GenAlEx's coordinates, after a gap
         while lead < stop and (is_text(lead) or is_before_text(lead)):
             lead += 1
         while lead < stop and is_text(stop - 1):
@@ -190,7 +234,9 @@ def _second(row: Row) -> str:
     return "".join(row.cells[1:2])
 
 
-def _named_column(document: Document, header: Sequence[str], wanted: str) -> int:
+def named_column(document: Document, header: Sequence[str], given: str | int) -> int:
+    """The column that --first-call-column names."""
+    wanted = str(given)
     if wanted in header and not wanted.isdecimal():
         return header.index(wanted)
     if wanted.isdecimal() and 1 <= int(wanted) <= len(header):

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from pgrfast.errors import file_error, some_of
-from pgrfast.io.text.headings import ABOUT_MARKERS, ABOUT_SAMPLES, fold, role
+from pgrfast.io.headings import ABOUT_MARKERS, ABOUT_SAMPLES, role
+from pgrfast.io.spelling import fold
 from pgrfast.io.text.layout import Layout
 
 _PROBE = 2000
@@ -48,7 +49,9 @@ def samples_are_rows(
     # A lone corner cell stays put when a spreadsheet transposes a table, so names must agree.
     rows_are_markers = _mostly(_MARKER_NAME, row_names) or _mostly(_SAMPLE_NAME, column_names)
     rows_are_samples = _mostly(_SAMPLE_NAME, row_names) or _mostly(_MARKER_NAME, column_names)
-    if "marker" in roles and not rows_are_samples:
+    if layout.header[0] == "<Marker>":  # TASSEL puts this before the markers' names
+        return True
+    if "marker" in roles and not (rows_are_samples or for_rows):
         return False
     if "sample" in roles and rows_are_samples and not rows_are_markers:
         return True

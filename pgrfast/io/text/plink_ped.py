@@ -1,12 +1,12 @@
 """PLINK's .ped: six columns about a sample, then two alleles per marker, which its .map names."""
 
-from collections.abc import Sequence
 from pathlib import Path
 
 from pgrfast.blocks import Provenance, Source
 from pgrfast.errors import file_error
+from pgrfast.io.decoding import read_lines
 from pgrfast.io.options import ReadOptions
-from pgrfast.io.plink_bed import sample_ids
+from pgrfast.io.plink_samples import find_companion, name_samples
 from pgrfast.io.text import calls
 from pgrfast.io.text.document import BLANKS, Document, Row
 from pgrfast.io.text.packing import Markers, pack_spool
@@ -22,7 +22,7 @@ def recognizes(document: Document) -> bool:
     rows = [row.cells for row in _rows(document)]
     if not rows or any(len(cells) <= SAMPLE_COLUMNS for cells in rows):
         return False
-    if ".ped" in map(str.lower, document.path.suffixes):
+    if document.has_suffix(".ped"):
         return calls.shape(rows[0][-1]) is not None or _map_beside(document.path) is not None
     has_sex = all(cells[4] in ("0", "1", "2", "-9") for cells in rows)
     has_founder = any(cells[2:4] == ["0", "0"] for cells in rows)
@@ -47,17 +47,11 @@ def open_source(document: Document, options: ReadOptions) -> Source:
     chunks = scan(document, first.line, RowFormat(BLANKS, SAMPLE_COLUMNS, n_cells), options)
     spool = Spool(document, join_columns(chunks, 1 if is_compound else 2, options.threads))
     provenance = Provenance("ped", [document.path, *filter(None, [map_path])])
-    scheme = calls.Scheme("named alleles", _read_call)
     blocks = pack_spool(
-        spool, scheme, markers, provenance, options.threads, markers.ids, by_column=True
+        spool, NAMED_ALLELES, markers, provenance, options.threads, markers.ids, by_column=True
     )
-    families, individuals = spool.text[:2]
-    return Source(sample_ids(families, individuals), blocks, provenance, family_groups(families))
-
-
-def family_groups(families: Sequence[str]) -> Sequence[str] | None:
-    """Family IDs count as groups unless they are all alike or all different."""
-    return families if 1 < len(set(families)) < len(families) else None
+    samples, groups = name_samples(*spool.text[:2])
+    return Source(samples, blocks, provenance, groups)
 
 
 def _read_call(cell: str) -> calls.Call | None:
@@ -67,22 +61,20 @@ def _read_call(cell: str) -> calls.Call | None:
     return tuple(calls.GAP if name in _GAPS else name for name in alleles) if alleles[1:] else None
 
 
+NAMED_ALLELES = calls.Scheme("named alleles", _read_call)
+
+
 def _rows(document: Document) -> list[Row]:
     return [row for row in document.words if not row.cells[0].startswith("#")]
 
 
 def _map_beside(path: Path) -> Path | None:
-    stem = path.name.removesuffix(".gz").removesuffix(".bz2").removesuffix(".xz").rsplit(".", 1)[0]
-    candidates = (path.with_name(stem + suffix) for suffix in (".map", ".MAP", ".map.gz"))
-    return next(filter(Path.is_file, candidates), None)
+    return find_companion(path, ".map", ".map.gz")
 
 
 def _read_map(path: Path) -> Markers:
-    document = Document(path)
-    with document.open() as stream:
-        lines = document.decode(stream.read()).split("\n")
     ids, chromosomes, positions = [], [], []
-    for number, line in enumerate(lines, 1):
+    for number, line in enumerate(read_lines(path), 1):
         if not (fields := line.split()) or fields[0].startswith("#"):
             continue
         if not 3 <= len(fields) <= 6:

@@ -6,11 +6,11 @@ from dataclasses import replace
 from pgrfast.blocks import Provenance, Source
 from pgrfast.errors import file_error
 from pgrfast.io.options import ReadOptions
-from pgrfast.io.plink_bed import sample_ids
+from pgrfast.io.plink_samples import name_samples
 from pgrfast.io.text import calls
 from pgrfast.io.text.document import Document, Row, filled
 from pgrfast.io.text.packing import Markers, pack_spool
-from pgrfast.io.text.plink_ped import SAMPLE_COLUMNS, family_groups
+from pgrfast.io.text.plink_ped import SAMPLE_COLUMNS
 from pgrfast.io.text.scanning import RowFormat, scan
 from pgrfast.io.text.spool import Spool
 
@@ -41,9 +41,10 @@ def open_source(document: Document, options: ReadOptions) -> Source:
     provenance = Provenance("raw", [document.path])
     scheme = calls.dosage(range((options.ploidy or 2) + 1))
     blocks = pack_spool(spool, scheme, markers, provenance, options.threads, names, by_column=True)
-    families, individuals = spool.text[:2]
-    return Source(sample_ids(families, individuals), blocks, provenance, family_groups(families))
+    samples, groups = name_samples(*spool.text[:2])
+    return Source(samples, blocks, provenance, groups)
 
 
 def _find_header(document: Document) -> Row | None:
-    return next((r for r in document.rows if [*map(str.upper, r.cells[1:5])] == _HEADINGS), None)
+    rows = (row for row in document.rows if not row.name.startswith("#"))  # as above a .ped
+    return next((row for row in rows if [*map(str.upper, row.cells[1:5])] == _HEADINGS), None)

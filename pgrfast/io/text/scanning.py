@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -40,6 +41,14 @@ class Chunk:
     spellings: list[str]
     text: list[list[str]]  # a list per text column
     lines: NDArray[np.int64]  # each row's, from 1
+
+    def tidied(self) -> "Chunk":
+        """The same without the spellings that no cell has."""
+        seen = mark_tokens(self.tokens.reshape(1, -1), False, len(self.spellings))[0]
+        spellings = list(compress(self.spellings, seen))
+        return replace(
+            self, tokens=renumber(self.tokens, seen.cumsum() - seen), spellings=spellings
+        )
 
 
 def scan(
@@ -104,10 +113,15 @@ def whole_groups(document: Document, chunks: Iterable[Chunk], size: int) -> Iter
         raise file_error(document.path, problem, int(waiting.lines[-1]))
 
 
-def join_rows(chunk: Chunk, size: int) -> Chunk:
-    """Make one row of every `size`. It has the text fields of the last."""
+def join_rows(chunk: Chunk, size: int, text_row: int = 0) -> Chunk:
+    """Make one row of every `size`. It has the text fields of one of them."""
     layers = [chunk.tokens[copy::size] for copy in range(size)]
-    return _joined(_rows(chunk, slice(size - 1, None, size)), layers)
+    return _joined(_rows(chunk, slice(text_row, None, size)), layers)
+
+
+def take_rows(chunk: Chunk, rows: list[int]) -> Chunk:
+    text = [[column[row] for row in rows] for column in chunk.text]
+    return Chunk(chunk.tokens[rows], chunk.spellings, text, chunk.lines[rows]).tidied()
 
 
 def renumber(tokens: Tokens, new_numbers: Sequence[int] | NDArray[np.integer]) -> Tokens:
@@ -138,7 +152,11 @@ def _to_chunk(
 def _describe_ragged(n_fields: int, expected: int) -> str:
     if n_fields < 0:
         return "a quotation mark is not closed. Close it, or take the line break out of the cell."
-    cause = "the file is not cut short" if n_fields < expected else "no name holds the separator"
+    cause = (
+        "it is no note and is not cut short"
+        if n_fields < expected
+        else "no name holds the separator"
+    )
     return (
         f"this row has {n_fields:,} fields, but {expected:,} were expected. Check that {cause}, "
         "and that the row has one cell for each column."

@@ -1,21 +1,18 @@
 """A whole file's tokens, set aside so that they can be read by rows or by columns."""
 
-import tempfile
-import weakref
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pgrfast._kernels.cells import MAX_SPELLINGS
-from pgrfast.errors import OutputError, file_error
+from pgrfast.errors import file_error
+from pgrfast.io.scratch import Scratch
 from pgrfast.io.text.document import Document
 from pgrfast.io.text.scanning import TOO_VARIED, Chunk, Tokens, renumber
 from pgrfast.parallel import ranges
 
-_IN_MEMORY_BYTES = 1 << 25  # beyond this the tokens go to a temporary file, a byte or two each
 _STRIPS = 128  # reading by columns takes a read for each strip of each chunk
 _MIN_STRIP_WIDTH = 512
 
@@ -35,8 +32,7 @@ class Spool:
         self.path = document.path
         self.text: list[list[str]] = []  # a list per text column
         self.n_rows = self.n_columns = 0
-        self._file = tempfile.SpooledTemporaryFile(_IN_MEMORY_BYTES)  # noqa: SIM115
-        weakref.finalize(self, self._file.close)
+        self._scratch = Scratch(f"Reading {self.path.name}, at a byte or two per call,")
         self._numbers: dict[str, int] = {}
         self._stored: list[_Stored] = []
         self._lines: list[NDArray[np.int64]] = []
@@ -88,11 +84,8 @@ class Spool:
         rows = slice(self.n_rows, self.n_rows + len(tokens))
         self.n_rows, self.n_columns = rows.stop, tokens.shape[1]
         dtype = np.uint8 if len(self._numbers) <= 256 else np.uint16
-        self._stored.append(_Stored(self._file.tell(), rows, dtype))
         tiles = np.concatenate([tokens[:, strip].astype(dtype) for strip in self._strips], None)
-        with _explained():
-            self._file.write(tiles.data)
-            self._file.flush()
+        self._stored.append(_Stored(self._scratch.append(tiles.data), rows, dtype))
         self._lines.append(chunk.lines)
         self.text = self.text or [[] for _ in chunk.text]
         for column, more in zip(self.text, chunk.text, strict=True):
@@ -102,17 +95,6 @@ class Spool:
         tile = np.empty(
             (stored.rows.stop - stored.rows.start, strip.stop - strip.start), stored.dtype
         )
-        self._file.seek(stored.offset + len(tile) * strip.start * tile.itemsize)
-        self._file.readinto(tile.data)
+        offset = stored.offset + len(tile) * strip.start * tile.itemsize
+        self._scratch.at(offset).readinto(tile.data)
         return tile
-
-
-@contextmanager
-def _explained() -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise OutputError(
-            f"Reading this file needs a byte per call in {tempfile.gettempdir()}, which failed: "
-            f"{error.strerror}. Free some space, or set TMPDIR to another folder."
-        ) from error

@@ -4,23 +4,23 @@ The file does not describe itself. Its `mainparams` does, or a row of marker nam
 """
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import groupby
 
 from pgrfast.blocks import Provenance, Source
 from pgrfast.errors import file_error
+from pgrfast.io.decoding import read_lines
+from pgrfast.io.headings import role
 from pgrfast.io.options import ReadOptions
 from pgrfast.io.text import calls
-from pgrfast.io.text.allele_columns import group_size
+from pgrfast.io.text.allele_groups import group_size, join_allele_rows
 from pgrfast.io.text.document import Document, Row, filled
-from pgrfast.io.text.headings import role
 from pgrfast.io.text.inference import allele_scheme
 from pgrfast.io.text.packing import Markers, pack_spool
-from pgrfast.io.text.scanning import Chunk, RowFormat, join_columns, join_rows, scan, whole_groups
+from pgrfast.io.text.scanning import RowFormat, join_columns, scan
 from pgrfast.io.text.spool import Spool
 
-_SUFFIXES = frozenset({".str", ".stru", ".structure", ".ustr"})
+_SUFFIXES = (".str", ".stru", ".structure", ".ustr")
 _LEADING = ("LABEL", "POPDATA", "POPFLAG", "LOCDATA", "PHENOTYPE", "EXTRACOLS")
 _MOST_LEADING = 12
 _INTEGER = re.compile(r"-?\d+")
@@ -48,7 +48,7 @@ def recognizes(document: Document) -> bool:
     top = _read_top(document)
     if top is None:
         return False
-    if not _SUFFIXES.isdisjoint(map(str.lower, document.path.suffixes)):
+    if document.has_suffix(*_SUFFIXES):
         return True
     if top.above and document.words and not role(top.body[0].name):
         n_names = len(top.above[0])  # of loci that take two columns each
@@ -81,7 +81,7 @@ def open_source(document: Document, options: ReadOptions) -> Source:
     if in_one_row:
         spool = Spool(document, join_columns(chunks, ploidy, options.threads))
     else:
-        spool = Spool(document, _join_copies(document, chunks, ploidy))
+        spool = Spool(document, join_allele_rows(document, chunks, ploidy, 0 if lead else None))
     loci = _locus_names(top, spool.n_columns)
     provenance = Provenance("structure", [document.path])
     scheme = _scheme(spool, top, settings, replace(options, ploidy=ploidy))
@@ -117,7 +117,7 @@ def _read_mainparams(document: Document) -> dict[str, int]:
     """The settings beside the file, unless they say that they are for another."""
     for name in ("mainparams", "mainparams.txt"):
         if (path := document.path.with_name(name)).is_file():
-            text = document.decode(path.read_bytes())
+            text = "\n".join(read_lines(path))
             defined = dict(re.findall(r"(?m)^\s*#define\s+(\w+)\s+(\S+)", text))
             infile = re.split(r"[/\\]", defined.get("INFILE", "infile"))[-1]
             is_other = infile != document.path.name and path.with_name(infile or ".x").exists()
@@ -143,6 +143,10 @@ def _leading_columns(
     elif names:
         named_twice = group_size(names) == per_locus
         lead = top.width - len(names) * (1 if named_twice else per_locus)
+    elif blank := [
+        k for k in range(_MOST_LEADING) if all(r.cells[k : k + 1] == [""] for r in top.body)
+    ]:
+        lead = blank[-1] + 1  # ipyrad leaves the optional columns empty
     else:
         shown = " ".join(top.body[0].cells[:8])
         raise file_error(
@@ -162,18 +166,6 @@ def _leading_columns(
             top.body[0].line,
         )
     return lead
-
-
-def _join_copies(document: Document, chunks: Iterator[Chunk], ploidy: int) -> Iterator[Chunk]:
-    for chunk in whole_groups(document, chunks, ploidy):
-        labels = chunk.text[0] if chunk.text else []
-        for row, label in enumerate(labels):
-            if label != (first := labels[row - row % ploidy]):
-                problem = (
-                    f"{first!r} should have {ploidy} rows. Add the missing one, or use --ploidy."
-                )
-                raise file_error(document.path, problem, int(chunk.lines[row]))
-        yield join_rows(chunk, ploidy)
 
 
 def _locus_names(top: _Top, n_loci: int) -> list[str]:
@@ -197,16 +189,7 @@ def _scheme(
             problem = f"has {len(alleles)} alleles, but bands have two. Leave out --coding."
             raise file_error(spool.path, problem)
         return _dominant(max(alleles, key=lambda name: (len(name), name), default="1"))
-    plain = allele_scheme(spool, options)
-
-    def read(cell: str) -> calls.Call | None:
-        """A sample of lower ploidy fills its spare rows with the missing code."""
-        call = plain.read(cell)
-        while call and len(call) > 2 and call[-1] == calls.GAP:
-            call = call[:-1]
-        return call
-
-    return replace(plain, read=read)
+    return allele_scheme(spool, options)
 
 
 def _dominant(present: str) -> calls.Scheme:

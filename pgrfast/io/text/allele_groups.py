@@ -1,16 +1,19 @@
-"""Plain tables that give each allele of a call its own column, as microsatellite tables do."""
+"""Plain tables that give each allele of a call its own column or row, as for microsatellites."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from pgrfast.errors import file_error
 from pgrfast.io.options import ReadOptions
+from pgrfast.io.spelling import fold
 from pgrfast.io.text.calls import shape, tidy
-from pgrfast.io.text.headings import fold
+from pgrfast.io.text.document import Document
 from pgrfast.io.text.layout import Layout
+from pgrfast.io.text.scanning import Chunk, join_rows, whole_groups
 
 _COPY_SUFFIX = re.compile(r"[\W_]*(allele[\W_]*)?[0-9a-f]$", re.IGNORECASE)
+_SIZES = (2, 3, 4, 6, 8)
 _TELLING_GROUPS = 3  # fewer groups of similar names, such as A1 A2 B1 B2, may be chance
 
 
@@ -49,9 +52,56 @@ def columns_per_call(
     return size
 
 
+def rows_per_call(layout: Layout, options: ReadOptions) -> int:
+    """1, unless cells hold one allele and the rows' names come in groups as a header's may."""
+    cells = {tidy(cell) for cell in layout.some_calls if shape(cell)}
+    are_sizes = "size" in layout.shapes and all(shape(cell) in ("size", "count") for cell in cells)
+    if (
+        layout.name_column is None
+        or options.ploidy == 1
+        or any(len(cell) > 4 and cell.isdigit() for cell in cells)
+    ):
+        return 1
+    if not (
+        are_sizes
+        or options.coding == "alleles"
+        or ("letter" in layout.shapes and cells <= set("ACGT0"))
+    ):
+        return 1
+    names = layout.some_names
+    for size in _SIZES:
+        whole = names[: len(names) // size * size]
+        # Letters are whole calls of inbred lines too, so L1a and L1b may be two markers.
+        is_telling = len(whole) > size and (
+            "letter" not in layout.shapes or names[1] in ("", names[0])
+        )
+        if is_telling and _are_grouped(whole, size):
+            return size
+    return 1
+
+
+def join_allele_rows(
+    document: Document, chunks: Iterable[Chunk], size: int, name_column: int | None
+) -> Iterator[Chunk]:
+    """Make one row of every `size`, which must have one name."""
+    for chunk in whole_groups(document, chunks, size):
+        joined = join_rows(chunk, size)
+        if name_column is not None:
+            names = chunk.text[name_column]
+            for first in range(0, len(names), size):
+                if (name := _common_name(names[first : first + size])) is None:
+                    problem = f"{names[first]!r} should have {size} rows, one for each allele."
+                    remedy = "Add the missing one, or use --ploidy."
+                    raise file_error(
+                        document.path, f"{problem} {remedy}", int(chunk.lines[first + 1])
+                    )
+                joined.text[name_column][first // size] = name
+        yield joined
+
+
 def group_size(names: Sequence[str]) -> int:
     """Count the columns per name in a header such as `L1,,L2,` or `L1a,L1b,L2a,L2b`."""
-    return next((n for n in (2, 3, 4, 6, 8) if len(names) % n == 0 and _are_grouped(names, n)), 1)
+    return next((n for n in _SIZES if len(names) % n == 0 and _are_grouped(names, n)), 1)
 
 
 def group_names(names: list[str], size: int) -> list[str]:
