@@ -1,6 +1,6 @@
 """Predict a two-valued trait for the plants that have no phenotype."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -23,7 +23,7 @@ from pgrfast.traits.grids import Grids
 from pgrfast.traits.methods import TITLES, Recipe, method_names, prepare_models
 from pgrfast.traits.metrics import MEASURES, measure_folds, roc_curve
 from pgrfast.traits.model import Job, Scores, describe_setting
-from pgrfast.traits.tuning import Nesting, Validation, choose
+from pgrfast.traits.tuning import Nesting, Validation, choose, choose_method
 
 BEST = "best"  # the row of `models` for "take whichever method validates best"
 
@@ -73,7 +73,7 @@ class Prediction:
     def reliability(self) -> pd.DataFrame:
         """Held-out plants in fifths of probability: how many were expected and seen positive."""
         plants = self.held_out.assign(positive=self.held_out["label"] == self.trait.positive_value)
-        fifths = plants.groupby(np.minimum(plants["probability"] // 0.2, 4).to_numpy())
+        fifths = plants.groupby((plants["probability"] // 0.2).clip(upper=4).to_numpy())
         return fifths.agg(
             plants=("positive", "size"),
             expected=("probability", "mean"),
@@ -144,13 +144,13 @@ def predict(
                 model, Job(seed, threads, advance), by_errors=False
             )
     choices = {name: choose(done.all_scores, trait.signs) for name, done in validations.items()}
-    winner = min(choices, key=lambda name: choices[name].loss)
+    winner = choose_method(choices)
     with progress.task("Fitting to all plants", None) as advance:
         job = Job(seed, threads, advance)
         fitted = fit_choice(models[winner], choices[winner], trait.genotypes, trait.signs, job)
 
     scores = {name: done.scores for name, done in validations.items()}
-    scores[BEST] = _scores_of_fold_winners(list(validations.values()), split)
+    scores[BEST] = _scores_of_fold_winners(validations, split)
     settings = {
         name: describe_setting(models[name].settings[choices[name].setting]) for name in models
     }
@@ -197,10 +197,13 @@ def _split_by_group(
     return split
 
 
-def _scores_of_fold_winners(validations: Sequence[Validation], split: Folds) -> Scores:
+def _scores_of_fold_winners(validations: Mapping[str, Validation], split: Folds) -> Scores:
     """Each plant's score by the method that did best without the plant's fold."""
-    winners = np.argmin([[choice.loss for choice in done.choices] for done in validations], axis=0)
-    return np.asarray(np.choose(winners[split], [done.scores for done in validations]))
+    scores = np.empty(len(split))
+    for fold in range(split.max() + 1):
+        winner = choose_method({name: done.choices[fold] for name, done in validations.items()})
+        scores[split == fold] = validations[winner].scores[split == fold]
+    return scores
 
 
 def _comparison(

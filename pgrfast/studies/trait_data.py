@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pgrfast import progress
-from pgrfast.errors import InputError, file_error, some_of
+from pgrfast.errors import InputError, LimitError, file_error, some_of
 from pgrfast.genotypes import Genotypes
 from pgrfast.io.passport import JoinedLabels, LabelSource, join_labels, read_labels
 from pgrfast.io.spelling import fold
@@ -19,6 +19,7 @@ from pgrfast.traits.model import Scores, Signs
 
 MIN_FOLDS = 3  # one to judge, one to tune and one to fit
 MAX_FOLDS = 20
+MAX_PHENOTYPED = 50_000
 
 
 @dataclass(frozen=True)
@@ -64,6 +65,11 @@ def load_trait(
     by_id = np.argsort(genotypes.samples)
     phenotyped, good = joined.codes[by_id] >= 0, well_called(genotypes)[by_id]
     rows, poor = by_id[phenotyped & good], by_id[phenotyped & ~good]
+    if len(rows) > MAX_PHENOTYPED:
+        raise LimitError(
+            f"{len(rows):,} samples are phenotyped, and the limit is {MAX_PHENOTYPED:,}. "
+            "Blank the trait of some, and they are predicted instead."
+        )
     counts = np.bincount(joined.codes[rows], minlength=2)
     commoner = int(counts.argmax())
     values = joined.classes[commoner], joined.classes[1 - commoner]

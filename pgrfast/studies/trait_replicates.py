@@ -9,7 +9,7 @@ from pgrfast.studies.noise import corrupt
 from pgrfast.studies.replicates import Cell, Seeds
 from pgrfast.traits.folds import Folds, random_folds, stratified_folds
 from pgrfast.traits.metrics import measure_folds
-from pgrfast.traits.model import Model, Job, Signs
+from pgrfast.traits.model import Job, Model, Signs
 from pgrfast.traits.tuning import Nesting
 
 INNER_FOLDS = 5

@@ -10,7 +10,7 @@ from pgrfast.parallel import resolve_threads
 from pgrfast.traits.calibration import Calibration
 from pgrfast.traits.folds import stratified_folds
 from pgrfast.traits.methods import Recipe, method_names, prepare_models
-from pgrfast.traits.model import Model, Job, Scorer, Scores, Setting, Signs
+from pgrfast.traits.model import Job, Model, Scorer, Scores, Setting, Signs
 from pgrfast.traits.tuning import Choice, choose, cross_validate
 
 

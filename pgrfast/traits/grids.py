@@ -11,7 +11,7 @@ from pgrfast.traits.model import Grid
 
 Grids = Mapping[str, Mapping[str, Any]]  # by method, then by hyperparameter: a value or several
 
-MAX_SETTINGS = 10_000
+MAX_SETTINGS = 1000
 _WHOLE_NUMBERS = ("k", "trees", "mtry")
 
 
@@ -67,8 +67,8 @@ def _checked(method: str, name: str, given: Any) -> list[Any]:
             return [weighting for weighting in WEIGHTINGS if weighting in values]
         raise InputError(f"{method}'s weights must be among {some_of(WEIGHTINGS)}, not {given!r}.")
     kind = int if name in _WHOLE_NUMBERS else float
-    in_range = all(isinstance(value, Real) and 1e-9 <= float(value) <= 1e9 for value in values)
+    in_range = all(isinstance(value, Real) and 1e-9 <= float(value) <= 1e6 for value in values)
     if values and in_range and all(kind(value) == value for value in values):
         return sorted(set(map(kind, values)))
     wanted = "whole numbers from 1" if kind is int else "numbers from 1e-9"
-    raise InputError(f"{method}'s {name} must be {wanted} to 1e9, not {given!r}.")
+    raise InputError(f"{method}'s {name} must be {wanted} to 1e6, not {given!r}.")

@@ -20,7 +20,6 @@ class Kernel:
     reference_means: NDArray[np.float64]  # of each one's squared distances to the others
 
     def __call__(self, squared: Matrix) -> Matrix:
-        products: Matrix
         if self.gamma is None:  # about the reference's centroid
             middle = self.reference_means.mean() / 2
             rows = (squared.mean(1, np.float64) - middle).astype(np.float32)
@@ -29,7 +28,7 @@ class Kernel:
             products /= 2 * self.unit
         else:  # A constant changes no fit. Without the 1, a small gamma keeps its digits.
             products = np.expm1(squared * np.float32(-self.gamma / self.unit))
-        return products
+        return np.asarray(products)
 
 
 class Kernels:

@@ -49,7 +49,7 @@ class RandomForest:
         options = {"seed": job.seed, "paper": self._by_median, **self.settings[setting]}
         return partial(_score_new, FittedForest(self._genotypes, _class_codes(signs), **options))
 
-    def _grow(self, forest: Forest, signs: Signs, seeds: NDArray[np.uint64], job: Job) -> Scores:
+    def _grow(self, forest: Forest, signs: Signs, seeds: NDArray[np.integer], job: Job) -> Scores:
         labels = _class_codes(signs)
         if signs.shape[1] * self._mtry[-1] * self._trees[-1] > _SMALL_FOREST:
             return np.stack(

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from pgrfast import progress
 from pgrfast.genotypes import Genotypes
-from pgrfast.traits.model import Model, Job, Scorer, Scores, Signs
+from pgrfast.traits.model import Job, Model, Scorer, Scores, Signs
 
 
 def most_informative(genotypes: Genotypes, signs: Signs, count: int) -> NDArray[np.intp]:

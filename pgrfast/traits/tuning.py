@@ -1,21 +1,25 @@
 """Nested cross-validation: a model's setting is chosen without the samples it is judged on."""
 
+import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
+from pgrfast import memory
 from pgrfast.traits.calibration import Calibration, calibrate
 from pgrfast.traits.folds import Folds
-from pgrfast.traits.model import Model, Job, Scores, Signs
+from pgrfast.traits.model import Job, Model, Scores, Signs
 
 _NEGLIGIBLE_LOSS = 1e-4  # the first setting within this of the best is taken
+_HEAD_START = math.log(20)
 
 
 @dataclass(frozen=True)
 class Choice:
     setting: int
-    loss: float  # comparable between models
+    loss: float  # added up over the samples; comparable between models
     calibration: Calibration
 
 
@@ -39,7 +43,17 @@ def choose(scores: Scores, signs: Signs, by_errors: bool = False) -> Choice:
     else:
         calibrations, losses = calibrate(scores, signs)
     best = int(np.argmax(losses <= losses.min() + _NEGLIGIBLE_LOSS))
-    return Choice(best, float(losses[best]), calibrations[best])
+    return Choice(best, float(losses[best]) * len(signs), calibrations[best])
+
+
+def choose_method(choices: Mapping[str, Choice]) -> str:
+    """The method with the least loss, after the forest's head start.
+
+    With a few dozen plants in a class, a narrow win is mostly luck, and of the five the forest is
+    the safest bet. Another must make the held-out records 20 times as likely, which with thousands
+    of plants is next to no hurdle.
+    """
+    return min(choices, key=lambda name: choices[name].loss - _HEAD_START * (name == "rf"))
 
 
 def cross_validate(model: Model, signs: Signs, folds: Folds, job: Job) -> Scores:
@@ -75,6 +89,8 @@ class Nesting:
         return len(self._training)
 
     def validate(self, model: Model, job: Job, by_errors: bool) -> Validation:
+        size = 16 * self._training.size * len(model.settings)
+        memory.require(size, "Tuning", "Use fewer folds or a smaller grid.")
         scores = model.held_out_scores(self._training, job)
         all_scores = scores[self._outer_fit, :, np.arange(len(self._signs))].T
         choices, chosen_scores = [], np.empty(len(self._signs))

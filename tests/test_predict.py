@@ -1,0 +1,171 @@
+"""`predict`: nothing leaks, the tables say what a breeder needs, and bad traits are explained."""
+
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from pandas.testing import assert_frame_equal
+from sklearn.metrics import roc_auc_score
+from sklearn.metrics.pairwise import rbf_kernel
+from sklearn.svm import SVC
+
+import pgrfast
+from pgrfast import Genotypes, memory, predict
+from pgrfast.datasets import make_beets
+from pgrfast.errors import InputError, LimitError
+from pgrfast.studies import prediction, trait_data
+from pgrfast.traits.selection import most_informative
+
+BEETS = make_beets()
+UNKNOWN = ["beet001", "beet050", "beet123"]
+KNOWN = {plant: value for plant, value in BEETS.labels.items() if plant not in UNKNOWN}
+QUICK = {"grids": {"rf": {"trees": 30}}, "threads": 1}
+
+
+def permuted(beets, seed):
+    values = np.random.default_rng(seed).permutation([*beets.labels.values()])
+    return dict(zip(beets.labels, values.tolist(), strict=True))
+
+
+def test_unphenotyped_plants_are_predicted_and_wrong_records_come_first():
+    result = predict(BEETS.genotypes, KNOWN | {"beet010": "low", "beet110": "high"}, **QUICK)
+    assert result.predictions["sample"].tolist() == UNKNOWN
+    assert result.predictions["predicted"].tolist() == ["high", "high", "low"]
+    assert (result.predictions["probability"] > 0.5).tolist() == [True, True, False]
+    assert set(result.rescore["sample"]) == {"beet010", "beet110"}
+    assert result.rescore["probability_of_label"].is_monotonic_increasing
+    assert result.models["chosen"].tolist() == [m == result.method for m in result.models["method"]]
+
+
+@pytest.mark.parametrize("top_markers", [None, 20])
+def test_permuted_labels_score_at_chance(top_markers):
+    beets = make_beets(100, 1500)
+    runs = [
+        predict(beets.genotypes, permuted(beets, seed), top_markers=top_markers, **QUICK)
+        for seed in range(6)
+    ]
+    areas = pd.concat([run.models for run in runs]).groupby("method")["auc"].mean()
+    assert len(areas) == 6
+    assert (areas - 0.5).abs().max() < 0.08
+    assert any("no better than chance" in note for run in runs for note in run.notes)
+
+
+def test_that_test_would_see_markers_chosen_from_all_plants():
+    beets = make_beets(100, 1500)
+    labels = permuted(beets, 0)
+    signs = np.int8([[1 if value == "high" else -1 for value in labels.values()]])
+    chosen = beets.genotypes.select(markers=most_informative(beets.genotypes, signs, 20)[0])
+    assert predict(chosen, labels, **QUICK).accuracy["auc"] > 0.8
+
+
+@pytest.mark.parametrize("top_markers", [None, 20])
+def test_a_folds_own_labels_change_none_of_its_probabilities(top_markers, monkeypatch):
+    beets = make_beets(pool_drift=0.02, missing=0.1)
+    monkeypatch.setattr(prediction, "stratified_folds", lambda *_: np.arange(123) % 5)
+    other = {"high": "low", "low": "high"}
+    flipped = {plant: other[beets.labels[plant]] for plant in beets.genotypes.samples[::5]}
+    before, after = (
+        predict(beets.genotypes, labels, top_markers=top_markers, **QUICK).held_out
+        for labels in (beets.labels, beets.labels | flipped)
+    )
+    assert_frame_equal(before[::5].drop(columns="label"), after[::5].drop(columns="label"))
+    assert (before["probability"][1::5] != after["probability"][1::5]).all()
+
+
+def test_groups_stay_whole_and_show_that_random_folds_flatter():
+    beets = make_beets(180, 300, pool_drift=0.001, line_drift=0.3)
+    labels = {plant: int(line[-2:]) % 2 for plant, line in beets.lines.items()}
+    grouped = predict(beets.genotypes, labels, groups=beets.lines, **QUICK)
+    folds = grouped.held_out.groupby(grouped.held_out["sample"].map(beets.lines))["fold"]
+    assert (folds.nunique() == 1).all()
+    assert grouped.accuracy["auc"] < 0.7 < 0.99 < predict(beets.genotypes, labels).accuracy["auc"]
+
+
+def test_order_and_threads_change_nothing():
+    g = make_beets(pool_drift=0.02, missing=0.1).genotypes
+    expected = predict(g, KNOWN, **QUICK)
+    backwards = g.select(samples=slice(None, None, -1)), dict(reversed(KNOWN.items()))
+    result = predict(*backwards, **QUICK | {"threads": 3})
+    for table in ("predictions", "held_out", "models"):
+        assert_frame_equal(getattr(result, table), getattr(expected, table), check_exact=True)
+
+
+@pytest.mark.parametrize(("high", "low"), [(0, 1), (True, False), ("+", "-"), ("süß", "<b>")])
+def test_the_values_may_be_spelled_in_any_way(high, low):
+    labels = {plant: high if value == "high" else low for plant, value in KNOWN.items()}
+    result = predict(BEETS.genotypes, labels, method="ridge", positive=low)
+    usual = predict(BEETS.genotypes, KNOWN, method="ridge")
+    assert result.predictions["predicted"][2] == result.trait.positive_value
+    assert np.allclose(result.predictions["probability"], 1 - usual.predictions["probability"])
+
+
+def test_a_plant_without_calls_neither_trains_nor_gets_a_confident_call():
+    dosage = BEETS.genotypes.to_dosage()
+    dosage[5] = np.nan
+    result = predict(Genotypes.from_dosage(dosage, BEETS.genotypes.samples), KNOWN, **QUICK)
+    row = result.predictions.set_index("sample").loc["beet006"]
+    assert row["low_quality"]
+    assert row["probability"] == pytest.approx(96 / 119)
+
+
+@pytest.mark.parametrize(
+    ("labels", "options", "message"),
+    [
+        (dict.fromkeys(KNOWN, "R"), {}, r"only one value.*'R' \(120\)"),
+        (KNOWN | {"beet002": "medium"}, {}, r"3 values.*'medium' \(1\)"),
+        (dict([*KNOWN.items()][:101]), {}, "too few samples have the value 'low': 4.*--folds 4"),
+        (KNOWN, {"positive": "tall"}, "Choose 'high' or 'low'"),
+        (KNOWN, {"method": "lasso"}, "no trait method"),
+        (KNOWN, {"folds": 2}, "folds must be from 3"),
+        (KNOWN, {"top_markers": 176}, "there are 175 markers"),
+        (KNOWN, {"groups": BEETS.labels}, "only 2 groups"),
+        (KNOWN, {"groups": BEETS.lines | dict.fromkeys([*KNOWN][97:], "x")}, "in only 1 of the"),
+    ],
+)
+def test_what_cannot_be_done_is_explained(labels, options, message):
+    with pytest.raises(InputError, match=message):
+        predict(BEETS.genotypes, labels, **options)
+
+
+def test_limits_are_met_before_any_work(monkeypatch):
+    with memory.limit("100k"), pytest.raises(LimitError, match="of memory"):
+        predict(BEETS.genotypes, KNOWN)
+    monkeypatch.setattr(trait_data, "MAX_PHENOTYPED", 100)
+    with pytest.raises(LimitError, match="the limit is 100"):
+        predict(BEETS.genotypes, KNOWN)
+
+
+def test_the_command_writes_its_folder(tmp_path, pgrfast_cli):
+    spelling = {"high": "<script>alert(1)</script>", "low": "=1+1"}
+    table = pd.DataFrame({"Line": BEETS.lines, "Vigour": pd.Series(KNOWN).map(spelling)})
+    table.to_csv(tmp_path / "trait.csv", index_label="Plant", sep=";")
+    BEETS.genotypes.save(tmp_path / "beets.h5")
+    out = tmp_path / "out"
+    done = pgrfast_cli(
+        *("predict", tmp_path / "beets.h5", "--labels", tmp_path / "trait.csv", "-o", out),
+        *("--group-column", "line", "--method", "knn,ridge", "--grid", "knn.k=3"),
+    )
+    assert done.exit_code == 0, done.output
+    assert pd.read_csv(out / "predictions.csv")["sample"].tolist() == UNKNOWN
+    assert pd.read_csv(out / "models.csv")["method"].tolist() == ["knn", "ridge", "best"]
+    assert ",=1+1" not in (out / "held_out.csv").read_text()
+    assert "<script>alert" not in (out / "report.html").read_text()
+    record = json.loads((out / "run.json").read_text())
+    assert record["options"]["grouped"]
+    assert record["options"]["grids"]["knn"]["k"] == [3]
+    assert len(record["inputs"]) == 2
+
+
+@pytest.mark.parametrize("trait", ["pericarp", "pubescence"])
+def test_rice_is_predicted_as_well_as_by_an_untuned_svm(real_data, trait):
+    rice = pgrfast.read(real_data / "rice-44k/UNL.bed")
+    result = predict(rice, real_data / f"rice-44k/labels_{trait}.csv")
+    x, y = result.trait.genotypes.to_dosage(), result.trait.signs
+    x = np.nan_to_num(np.where(np.isnan(x), np.nanmean(x, axis=0), x))
+    kernel, areas = rbf_kernel(x, gamma=1 / (x.shape[1] * x.var())), []
+    for fold in range(1, 6):
+        train = (result.held_out["fold"] != fold).to_numpy()
+        svm = SVC(kernel="precomputed").fit(kernel[train][:, train], y[train])
+        areas.append(roc_auc_score(y[~train], svm.decision_function(kernel[~train][:, train])))
+    assert result.accuracy["auc"] >= np.mean(areas) > 0.85
