@@ -1,6 +1,7 @@
 """`predict`: nothing leaks, the tables say what a breeder needs, and bad traits are explained."""
 
 import json
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -160,12 +161,12 @@ def test_the_command_writes_its_folder(tmp_path, pgrfast_cli):
 @pytest.mark.parametrize("trait", ["pericarp", "pubescence"])
 def test_rice_is_predicted_as_well_as_by_an_untuned_svm(real_data, trait):
     rice = pgrfast.read(real_data / "rice-44k/UNL.bed")
-    result = predict(rice, real_data / f"rice-44k/labels_{trait}.csv")
-    x, y = result.trait.genotypes.to_dosage(), result.trait.signs
+    runs = [predict(rice, real_data / f"rice-44k/labels_{trait}.csv", seed=s) for s in range(4)]
+    x, y = runs[0].trait.genotypes.to_dosage(), runs[0].trait.signs
     x = np.nan_to_num(np.where(np.isnan(x), np.nanmean(x, axis=0), x))
     kernel, areas = rbf_kernel(x, gamma=1 / (x.shape[1] * x.var())), []
-    for fold in range(1, 6):
-        train = (result.held_out["fold"] != fold).to_numpy()
+    for run, fold in product(runs, range(1, 6)):
+        train = (run.held_out["fold"] != fold).to_numpy()
         svm = SVC(kernel="precomputed").fit(kernel[train][:, train], y[train])
         areas.append(roc_auc_score(y[~train], svm.decision_function(kernel[~train][:, train])))
-    assert result.accuracy["auc"] >= np.mean(areas) > 0.85
+    assert np.mean([run.accuracy["auc"] for run in runs]) >= np.mean(areas) > 0.85

@@ -81,11 +81,13 @@ def test_permuted_labels_score_at_chance_on_chosen_markers_too(paper):
 
 
 def test_naming_the_other_value_positive_swaps_the_error_rates():
-    usual, other = (study(method="ridge", positive=value).summary for value in (None, "LOW"))
+    usual, other = (
+        study(method="ridge", positive=value, rates=[0.4]).summary for value in (None, "LOW")
+    )
     assert (
         usual[["fpr", "fnr", "auc"]].values.tolist() == other[["fnr", "fpr", "auc"]].values.tolist()
     )
-    assert usual["fpr"][1] != usual["fnr"][1]
+    assert usual["fpr"][0] != usual["fnr"][0]
 
 
 def test_a_fold_with_one_class_has_no_auc_and_is_counted():

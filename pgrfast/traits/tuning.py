@@ -13,7 +13,7 @@ from pgrfast.traits.folds import Folds
 from pgrfast.traits.model import Job, Model, Scores, Signs
 
 _NEGLIGIBLE_LOSS = 1e-4  # the first setting within this of the best is taken
-_HEAD_START = math.log(20)
+_HEAD_START = math.log(100)
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ def choose_method(choices: Mapping[str, Choice]) -> str:
     """The method with the least loss, after the forest's head start.
 
     With a few dozen plants in a class, a narrow win is mostly luck, and of the five the forest is
-    the safest bet. Another must make the held-out records 20 times as likely, which with thousands
+    the safest bet. Another must make the held-out records 100 times as likely, which with thousands
     of plants is next to no hurdle.
     """
     return min(choices, key=lambda name: choices[name].loss - _HEAD_START * (name == "rf"))
