@@ -133,14 +133,19 @@ class TiledReader:
         self.shape: tuple[int, ...] = self._dataset.shape
         self.checksums: NDArray[np.uint32] = file["checksums"][name][()]
         self._height, self._width = (*map(int, self._dataset.attrs["tile"]), 1)[:2]
+        # By their corners. A read of the following rows starts in these.
+        self._last_tiles: dict[tuple[int, int], NDArray[Any]] = {}
 
     def read(self, rows: slice = slice(None), columns: slice = slice(None)) -> NDArray[Any]:
         top, bottom, _ = rows.indices(self.shape[0])
         left, right, _ = columns.indices((*self.shape, 1)[1])
         out = np.empty((bottom - top, right - left), self._dataset.dtype)
+        lefts, known = range(left - left % self._width, right, self._width), self._last_tiles
         for y in range(top - top % self._height, bottom, self._height):
-            for x in range(left - left % self._width, right, self._width):
-                part = self._tile(y, x)[max(top - y, 0) : bottom - y, max(left - x, 0) : right - x]
+            tiles = {(y, x): known[y, x] if (y, x) in known else self._tile(y, x) for x in lefts}
+            self._last_tiles = tiles
+            for x in lefts:
+                part = tiles[y, x][max(top - y, 0) : bottom - y, max(left - x, 0) : right - x]
                 out[max(y - top, 0) :, max(x - left, 0) :][: len(part), : part.shape[1]] = part
         return out if len(self.shape) == 2 else out[:, 0]
 

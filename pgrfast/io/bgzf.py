@@ -17,7 +17,6 @@ _MAGIC, _FIELD = b"\x1f\x8b\x08\x04", b"\x06\x00BC\x02\x00"
 _INFLATED_SIZE = struct.Struct("<I")
 _END_MARKER = _HEADER.pack(_MAGIC, _FIELD, 27)[10:] + b"\x03\x00" + bytes(8)
 _SMALLEST_BLOCK = 28
-_READ_BYTES = 1 << 21
 
 
 class Batch(NamedTuple):
@@ -38,40 +37,35 @@ def is_cut(file: BinaryIO) -> bool:
     if file.read() == _END_MARKER:
         return False
     file.seek(0)
-    file.seek(sum(len(batch.compressed) for batch in batches(file, _READ_BYTES)))
+    file.seek(sum(len(batch.compressed) for batch in batches(file, 64 * MAX_BLOCK_BYTES)))
     rest = file.read(_HEADER.size)
     return len(rest) < _HEADER.size or is_bgzf(rest)
 
 
 def batches(file: BinaryIO, inflated_limit: int) -> Iterator[Batch]:
     """Group blocks up to a size of MAX_BLOCK_BYTES or more. Stops at what is no whole block."""
-    data, start = b"", 0
-    is_last = False
+    n_wanted = inflated_limit // 16
     while True:
-        end, inflated, is_full = _measure(data, start, inflated_limit)
-        if not (is_full or is_last or len(data) - start >= inflated_limit):
-            more = file.read(_READ_BYTES)
-            data, start, is_last = data[start:] + more, 0, not more
-        elif end > start:
-            yield Batch(memoryview(data)[start:end], inflated)
-            start = end
-        else:
+        data = file.read(min(n_wanted, inflated_limit) + MAX_BLOCK_BYTES)
+        end, inflated = _measure(data, inflated_limit)
+        if not end:
             return
+        file.seek(end - len(data), os.SEEK_CUR)
+        yield Batch(memoryview(data)[:end], inflated)
+        n_wanted = end * inflated_limit // max(inflated, 1)  # if the next compresses as this did
 
 
-def _measure(data: bytes, at: int, inflated_limit: int) -> tuple[int, int, bool]:
-    """Where a batch ends, its inflated size, and whether more data would leave it as it is."""
-    inflated = 0
+def _measure(data: bytes, inflated_limit: int) -> tuple[int, int]:
+    """The compressed and the inflated size of the whole blocks that fit the limit."""
+    at = inflated = 0
     last_start = len(data) - _HEADER.size
     while at <= last_start:
         magic, field, last_byte = _HEADER.unpack_from(data, at)
         end = at + last_byte + 1
-        if magic != _MAGIC or field != _FIELD or end - at < _SMALLEST_BLOCK:
-            return at, inflated, True
-        if end > len(data):
+        if magic != _MAGIC or field != _FIELD or end - at < _SMALLEST_BLOCK or end > len(data):
             break
         (size,) = _INFLATED_SIZE.unpack_from(data, end - _INFLATED_SIZE.size)
         if inflated + size > inflated_limit:
-            return at, inflated, True
+            break
         at, inflated = end, inflated + size
-    return at, inflated, False
+    return at, inflated

@@ -6,6 +6,7 @@ chunk passes its unfinished last line to the next, which is the only point at wh
 
 import importlib
 import io
+import mmap
 import os
 import threading
 from collections.abc import Callable, Iterator
@@ -29,7 +30,8 @@ MAX_LINE_BYTES = 1 << 27
 CHUNK_BYTES = 1 << 22
 
 _HEADROOM = 1 << 19  # before a chunk, for the start of its first line
-_MAX_THREADS = 16  # each holds a chunk; more would only wait for the consumer
+_MAX_THREADS = 16  # more would only wait for the consumer
+_MAX_HELD_BYTES = 1 << 26  # the chunks of all threads
 _GZIP_MAGIC = b"\x1f\x8b"
 _ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 _STANDARD_CODECS = {
@@ -65,22 +67,25 @@ def map_lines(
     stream: BinaryIO,
     threads: int,
     check_unfinished: Callable[[bytes], object] | None = None,
+    chunk_scale: int = 1,
 ) -> Iterator[Result]:
     """Parse the rest of a stream in chunks of whole lines, on threads; yield results in order.
 
     A chunk ends with a newline and is valid only during the call. If the file's last line has
-    none, `check_unfinished` sees that line, and then it is given one.
+    none, `check_unfinished` sees that line, and then it is given one. Each chunk costs some Python,
+    so a parser whose results are far smaller than their text can ask for `chunk_scale` times more.
 
     >>> list(map_lines(bytes, io.BytesIO(b"a\\nb\\nc"), threads=2))
     [b'a\\nb\\n', b'c\\n']
     """
     content = getattr(stream, "raw", None)
     content = content if isinstance(content, _Content) else None
-    relay = _Relay(parse, stream)
+    threads = min(threads, _MAX_THREADS)
+    relay = _Relay(parse, stream, min(CHUNK_BYTES * chunk_scale, _MAX_HELD_BYTES // threads))
     name, size = (content.path.name, content.file_size) if content else ("text", None)
     with progress.task(f"Reading {name}", size) as advance:
         pieces = relay.pieces(content, advance)
-        for results in ordered_map(relay.run, pieces, min(threads, _MAX_THREADS)):
+        for results in ordered_map(relay.run, pieces, threads):
             yield from results
     if last_line := relay.unfinished.result():
         if check_unfinished:
@@ -142,7 +147,7 @@ class _Content(io.RawIOBase):
 
 
 class _Piece(NamedTuple):
-    """Up to CHUNK_BYTES of content, cut anywhere. `fill` writes it and returns its size."""
+    """Up to a chunk's worth of content, cut anywhere. `fill` writes it and returns its size."""
 
     fill: Callable[[memoryview], int]
     in_turn: bool  # `fill` has to wait for the piece before
@@ -154,8 +159,8 @@ class _Piece(NamedTuple):
 class _Relay(Generic[Result]):
     """Turns pieces into chunks of lines. Pieces must be started in order."""
 
-    def __init__(self, parse: Callable[[memoryview], Result], stream: BinaryIO) -> None:
-        self._parse, self._stream = parse, stream
+    def __init__(self, parse: Callable[[memoryview], Result], stream: BinaryIO, size: int) -> None:
+        self._parse, self._stream, self._size = parse, stream, size
         self._ended = False
         self.unfinished: Future[bytearray] = Future()
         self.unfinished.set_result(bytearray())
@@ -167,7 +172,7 @@ class _Relay(Generic[Result]):
         if content and content.is_bgzf:
             start, offset = self._stream.tell(), 0
             with _read_errors(content.path), content.path.open("rb") as file:
-                for batch in bgzf.batches(file, max(CHUNK_BYTES, bgzf.MAX_BLOCK_BYTES)):
+                for batch in bgzf.batches(file, max(self._size, bgzf.MAX_BLOCK_BYTES)):
                     if offset + batch.inflated_size >= start:
                         fill = _inflater(content.path, batch)
                         yield self._piece(fill, in_turn=False, n_skipped=max(0, start - offset))
@@ -196,12 +201,12 @@ class _Relay(Generic[Result]):
         return _Piece(fill, in_turn, n_skipped, before, self.unfinished)
 
     def _read_next(self, buffer: memoryview) -> int:
-        size: int = self._stream.readinto(buffer[:CHUNK_BYTES])  # type: ignore[attr-defined]
+        size: int = self._stream.readinto(buffer[: self._size])  # type: ignore[attr-defined]
         self._ended = not size
         return size
 
     def _whole_lines(self, piece: _Piece) -> memoryview | None:
-        buffer = _thread_buffer(_HEADROOM + CHUNK_BYTES + bgzf.MAX_BLOCK_BYTES + 1)
+        buffer = _thread_buffer(_HEADROOM + self._size + bgzf.MAX_BLOCK_BYTES + 1)
         view = memoryview(buffer)
         if piece.in_turn:
             piece.before.result()
@@ -215,7 +220,7 @@ class _Relay(Generic[Result]):
                 raise _line_too_long(self._stream)
             piece.after.set_result(line_start)
             return None
-        piece.after.set_result(buffer[cut:end])
+        piece.after.set_result(bytearray(view[cut:end]))
         if len(line_start) > start:
             line_start += view[start:cut]
             return memoryview(line_start)
@@ -223,11 +228,11 @@ class _Relay(Generic[Result]):
         return view[start - len(line_start) : cut]
 
 
-def _thread_buffer(size: int) -> bytearray:
-    """One for all files, since a merge reads hundreds by turns."""
-    buffer: bytearray = getattr(_per_thread, "buffer", bytearray())
-    if len(buffer) < size:
-        buffer = _per_thread.buffer = bytearray(size)
+def _thread_buffer(size: int) -> mmap.mmap:
+    """One for all files, since a merge reads hundreds by turns. Unused pages cost nothing."""
+    if len(getattr(_per_thread, "buffer", b"")) < size:
+        _per_thread.buffer = mmap.mmap(-1, size, access=mmap.ACCESS_COPY)  # not shared with a fork
+    buffer: mmap.mmap = _per_thread.buffer
     return buffer
 
 

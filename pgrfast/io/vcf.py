@@ -135,8 +135,10 @@ def _parse_chunks(header: _Header, options: ReadOptions) -> Iterator[ParsedLines
             problem = "the file ends in the middle of this line. Copy or download it again."
             raise file_error(header.document.path, problem, n_lines + 1)
 
+    # The text of sites is kept, and that of calls shrinks to a sixteenth or less.
+    scale = min(1 + len(header.samples) // 64, 4)
     with header.document.open(header.n_lines + 1) as stream:
-        for parsed in streams.map_lines(parse, stream, options.threads, check_unfinished):
+        for parsed in streams.map_lines(parse, stream, options.threads, check_unfinished, scale):
             n_lines += parsed.n_lines
             if parsed.fault:
                 raise _explain(header, n_lines + 1, *parsed.fault)
