@@ -13,6 +13,7 @@
 enum { ALT = 4, FORMAT = 8, FIRST_SAMPLE = 9 }; /* columns */
 enum { CELL_SLACK = 72, LARGEST_DEPTH = 999999999 };
 
+static const uint32_t UNSURE_DEPTH = UINT32_MAX;
 static const char MISSING_CALL[16] = ".\t";
 
 /* Which fields of a cell matter; -1 if there is none. */
@@ -37,32 +38,33 @@ static format_keys read_format(const vcf_parser *parser, const char *key, const 
     return (format_keys){call, !needs_depth ? -1 : total_depth < 0 ? allele_depths : total_depth};
 }
 
-/* Step over any digits. Four are read at once, as a branch on their count cannot be predicted. */
-PGR_INLINE int64_t read_number(const char **at)
-{
-    static const int64_t POWERS[] = {1, 10, 100, 1000, 10000};
-    for (int64_t number = 0;;) {
-        uint64_t digits = (uint32_t)pgr_load_word(*at) ^ 0x30303030;
-        const uint64_t others = ((digits + 0x76767676) | digits) & 0x80808080;
-        const int count = pgr_lowest_bit(others | 1ull << 32) / 8;
-        digits = (uint32_t)(digits << (32 - 8 * count)); /* now with leading zeros */
-        const uint64_t pairs = (digits * 10 + (digits >> 8)) & 0x00ff00ff;
-        number = number * POWERS[count] + (int64_t)((pairs & 0xff) * 100 + (pairs >> 16));
-        number = PGR_MIN(number, LARGEST_DEPTH);
-        *at += count;
-        if (count < 4) return number;
-    }
-}
-
 /* The reads in a DP or AD field. What is no number, such as ".", counts as none. */
-PGR_INLINE int64_t sum_of_numbers(const char *at)
+PGR_INLINE uint32_t sum_of_numbers(const char *at)
 {
     int64_t sum = 0;
     do {
-        sum += read_number(&at);
+        int64_t number = 0;
+        for (; *at >= '0' && *at <= '9'; at++)
+            number = PGR_MIN(10 * number + (*at - '0'), LARGEST_DEPTH);
+        sum = PGR_MIN(sum + number, LARGEST_DEPTH);
         at += *at == '.';
     } while (*at++ == ',');
-    return PGR_MIN(sum, LARGEST_DEPTH);
+    return (uint32_t)sum;
+}
+
+/* The same from the field's first four bytes, or UNSURE_DEPTH if it may go on past one number of up
+ * to three digits. It has no branch, so a loop over it becomes vector code. */
+PGR_INLINE uint32_t short_number(uint32_t bytes)
+{
+    uint32_t number = 0;
+    PGR_UNROLL
+    for (int k = 0; k < 3; k++) {
+        const uint32_t digit = (bytes & 0xff) - '0', is_digit = -(uint32_t)(digit < 10);
+        number += is_digit & (9 * number + digit);
+        bytes ^= is_digit & (bytes ^ bytes >> 8);
+    }
+    const uint32_t next = bytes & 0xff;
+    return number | -(uint32_t)((next != ':') & (next != '\t'));
 }
 
 static int64_t count_alleles(const char *alt)
@@ -178,6 +180,7 @@ int pgr_vcf_parse(pgr_simd simd, const char *text, int64_t size, const pgr_vcf_o
         .cells = malloc(room * sizeof *parser.cells),
         .plane_words = malloc(VCF_VECTOR_PLANES * (room / 64) * sizeof *parser.plane_words),
         .allele_masks = malloc(room / 64 * sizeof *parser.allele_masks),
+        .depths = malloc(room * sizeof *parser.depths),
         .states = malloc(room * sizeof *parser.states),
         .code_bytes = {calloc(room, 1), calloc(room, 1)},
         .shown = malloc(room * sizeof *parser.shown),
@@ -185,8 +188,9 @@ int pgr_vcf_parse(pgr_simd simd, const char *text, int64_t size, const pgr_vcf_o
         .spellings = calloc(1 << VCF_SPELLING_BITS, sizeof *parser.spellings),
     };
     void *const scratch[] = {(void *)parser.cells, parser.plane_words,   parser.allele_masks,
-                             parser.states,        parser.code_bytes[0], parser.code_bytes[1],
-                             parser.shown,         parser.sorted,        parser.spellings};
+                             parser.depths,        parser.states,        parser.shown,
+                             parser.code_bytes[0], parser.code_bytes[1], parser.sorted,
+                             parser.spellings};
     const size_t n_scratch = sizeof scratch / sizeof *scratch;
     /* Two bits for every four bytes is the most that diploid calls need. */
     int status = pgr_buffer_reserve(&markers->planes, (size_t)size / 16) ? PGR_OK : PGR_ERR_MEMORY;

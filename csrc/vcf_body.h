@@ -38,27 +38,46 @@ PGR_HELPER const char *PGR_ON(find_subfield)(const char *at, int64_t index)
     }
 }
 
+/* Fill `depths` from a field of `cells`. In separate loops, no step waits for the one before. */
+PGR_KERNEL void PGR_ON(read_depths)(vcf_parser *parser, int64_t field)
+{
+    const int64_t n_samples = parser->options->n_samples;
+    const char *const *const cells = parser->cells;
+    uint32_t *restrict const depths = parser->depths;
+    for (int64_t sample = 0; sample < n_samples; sample++) {
+        const char *depth = PGR_ON(find_subfield)(cells[sample], field);
+        memcpy(&depths[sample], depth ? depth : "0:::", sizeof *depths);
+    }
+    for (int64_t sample = 0; sample < n_samples; sample++)
+        depths[sample] = short_number(depths[sample]);
+    for (int64_t sample = 0; sample < n_samples; sample++)
+        if (depths[sample] == UNSURE_DEPTH)
+            depths[sample] = sum_of_numbers(PGR_ON(find_subfield)(cells[sample], field));
+}
+
 /* Move each of `cells` on to its GT, or to a missing call if it has too few reads. */
 PGR_KERNEL void PGR_ON(select_calls)(vcf_parser *parser, format_keys keys)
 {
     const pgr_vcf_options options = *parser->options;
     const char **const cells = parser->cells;
-    int64_t n_shallow = 0;
-    for (int64_t sample = 0; sample < options.n_samples; sample++) {
+    const uint32_t *const depths = parser->depths;
+    if (keys.depth >= 0) PGR_ON(read_depths)(parser, keys.depth);
+    for (int64_t sample = 0; keys.call && sample < options.n_samples; sample++) {
         const char *call = PGR_ON(find_subfield)(cells[sample], keys.call);
-        if (!call) call = MISSING_CALL;
-        if (keys.depth >= 0) {
-            const char *depth = PGR_ON(find_subfield)(cells[sample], keys.depth);
-            const int64_t reads = depth ? sum_of_numbers(depth) : 0;
-            if (options.reads) options.reads[sample] += reads;
-            const bool is_shallow = (reads < options.min_depth) & (*call != '.');
-            n_shallow += is_shallow;
-            call = is_shallow ? MISSING_CALL : call;
-        }
-        cells[sample] = call;
+        cells[sample] = call ? call : MISSING_CALL;
+    }
+    if (keys.depth < 0) return;
+    for (int64_t sample = 0; options.reads && sample < options.n_samples; sample++)
+        options.reads[sample] += depths[sample];
+    int64_t n_shallow = 0;
+    for (int64_t sample = 0; options.min_depth && sample < options.n_samples; sample++) {
+        const char *const choices[] = {cells[sample], MISSING_CALL}; /* a branch would mispredict */
+        const bool is_shallow = (depths[sample] < options.min_depth) & (*cells[sample] != '.');
+        n_shallow += is_shallow;
+        cells[sample] = choices[is_shallow];
     }
     parser->out->n_shallow_calls += n_shallow;
-    parser->out->n_with_depth += keys.depth >= 0;
+    parser->out->n_with_depth++;
 }
 
 PGR_KERNEL int PGR_ON(read_any_calls)(vcf_parser *parser, int64_t n_alt_alleles)

@@ -44,7 +44,7 @@ typedef struct {
     const char **cells;
     uint64_t *plane_words; /* VCF_VECTOR_PLANES planes, a bit per sample */
     vcf_allele_masks *allele_masks;
-    uint32_t *states;
+    uint32_t *depths, *states;
     uint8_t *code_bytes[2]; /* low and high */
 
     uint32_t *shown; /* the distinct states of the line */
