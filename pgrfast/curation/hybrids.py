@@ -37,13 +37,13 @@ _CANDIDATES_AT_ONCE = 1000
 _LEAST_SHARE = 0.2  # of the lesser parent
 _MOST_ASIDE = 0.5  # squared distance of the memberships from the line, in lengths of the line
 _BORROWED = 3  # made-up members with the collection's variance, which steady a small species'
-_UNEXPLAINED = 0.3  # a species' members stray by this share of what the regression misses of it
+_UNEXPLAINED = 0.1  # a species' members stray by this share of what the regression misses of it
 _LEAST_DEVIATION = 0.02
 # Degrees of freedom of Student's t. Widths have the heavier tails in real collections.
 _PLACE_FREEDOM, _WIDTH_FREEDOM = 30, 8
 
-_HYBRID_RATE = 0.01  # before the collection's own rate is known
-_NEITHER_RATE = 0.002
+_HYBRID_RATE, _RATE_WEIGHT = 0.01, 500  # as if seen in so many samples before the collection's
+_NEITHER_RATE = 0.001
 _SLIP_RATE = 0.03
 _PLACES = {0.5: 0.8, 0.25: 0.1, 0.75: 0.1}  # F1s and first backcrosses
 
@@ -109,7 +109,7 @@ def _posterior(ratio: Matrix) -> Matrix:
     rate = _HYBRID_RATE
     for _ in range(5):
         chance = ratio * rate / (1 + ratio * rate)
-        rate = (chance.sum() + 1) / (len(ratio) + 1 / _HYBRID_RATE)
+        rate = (chance.sum() + _HYBRID_RATE * _RATE_WEIGHT) / (len(ratio) + _RATE_WEIGHT)
     return chance
 
 
@@ -149,6 +149,7 @@ class _Ancestry:
         self._scores = _predicted(squared, anchors, members).astype(np.float64)
         self._centres = members.T @ self._scores[anchors] / size[:, None]
         self._residuals = self._scores[anchors] - self._centres[self._own]
+        self._missed = np.eye(len(size)) - self._centres
 
         # The mean squared distance to members, less half of that among them, is that to the centre.
         sums = (squared @ members).astype(np.float64)
@@ -176,11 +177,12 @@ class _Ancestry:
     ) -> tuple[Matrix, Matrix]:
         """The place with the sample left out of the centres, and the likelihood ratio."""
         line = self._centres[parents[1]] - self._centres[parents[0]]
-        strays = self._residuals @ line.T / (line**2).sum(axis=1)
+        line /= (line**2).sum(axis=1, keepdims=True)
+        strays = self._residuals @ line.T
         places, widths, priors = [], [], []
         for end, species in enumerate(parents):
             members = (self._own[:, None] == species) & (self._anchors[:, None] != rows)
-            missed = _UNEXPLAINED * (1 - self._centres[species, species]).clip(0, 1)
+            missed = _UNEXPLAINED * (self._missed[species] * line).sum(axis=1).clip(-1, 1)
             usual = (strays**2).mean(axis=0) + missed**2
             places.append(_spread(end + strays, members, usual, _PLACE_FREEDOM))
             widths.append(
@@ -200,7 +202,7 @@ class _Ancestry:
             prior / sum(priors) * along.density(place) * across.density(width)
             for prior, along, across in zip(priors, places, widths, strict=True)
         )
-        neither = _NEITHER_RATE * _bell(width, parental + 0.5, 0.4**2)
+        neither = _NEITHER_RATE * _bell(width, parental + 0.6, 0.3**2)
         variance = (places[0].variance + places[1].variance) / 4 + _LEAST_DEVIATION**2
         along = sum(
             weight * _Spread(start + length * at, variance, _PLACE_FREEDOM).density(place)
