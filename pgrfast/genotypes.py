@@ -205,6 +205,13 @@ class Genotypes:
             self.groups and [self.groups[row] for row in kept],
         )
 
+    def with_sites(self, sites: Sites) -> Self:
+        """The same calls, with as many other names for their markers."""
+        if sites.text == self.sites.text:
+            return self
+        backing = _InMemory(self.calls(), sites)
+        return type(self)(self.samples, backing, self.provenance, self.groups)
+
     def to_dosage(self, threads: int | None = None) -> NDArray[np.float32]:
         """Samples x markers copies of non-reference alleles; NaN where missing."""
         memory.require(4 * self.shape[0] * self.shape[1], "The dosage matrix")
