@@ -1,43 +1,20 @@
 """The random forest beside ranger and scikit-learn. Our times include preparing the genotypes."""
 
-import subprocess
-
 import numpy as np
 import pytest
-from harness import THREADS, Peer, need
+from harness import THREADS, Peer
+from r_peers import TREES, filled, ranger
 
 from pgrfast._kernels.core import simd_path
 from pgrfast.classifiers.forest import Forest
 from pgrfast.classifiers.outliers import forest_outliers
 
-MARKERS, TREES = 15_285, 10_000
+MARKERS = 15_285
 
 
 def genotypes_and_labels(panel, samples, markers=MARKERS, **options):
     collection = panel(samples, markers, **options).collection
     return collection.genotypes, np.unique([*collection.labels.values()], return_inverse=True)[1]
-
-
-def filled(genotypes):
-    dosage = genotypes.to_dosage()
-    return np.where(np.isnan(dosage), np.nanmedian(dosage, axis=0), dosage)
-
-
-def ranger(genotypes, labels, trees, folder):
-    """A job that times ranger's growing and out-of-bag voting alone."""
-    need("Rscript")
-    table = np.column_stack([labels, filled(genotypes)])
-    table.T.astype(np.float32).tofile(folder / "table")
-    code = f"""
-        library(ranger)
-        x <- matrix(readBin('{folder / "table"}', 'double', {table.size}, size=4), {len(table)})
-        y <- factor(x[, 1]); x <- x[, -1]; colnames(x) <- seq_len(ncol(x))
-        grow <- function(trees) system.time(ranger(
-            x=x, y=y, num.trees=trees, num.threads={THREADS}, write.forest=FALSE, verbose=FALSE
-        ))[['elapsed']]
-        setup <- min(grow(1), grow(1))
-        cat(setup + (grow({trees}) - setup) * {TREES / trees})"""
-    return lambda: float(subprocess.check_output(["Rscript", "-e", code]))
 
 
 def scikit_learn(dosage, labels, trees):
