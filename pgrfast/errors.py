@@ -42,6 +42,10 @@ class LimitError(PgrfastError):
     """The job needs more memory than there is, or is past a stated limit."""
 
 
+class ClusterError(PgrfastError):
+    """The Dask scheduler or its workers cannot do the work."""
+
+
 class MissingExtraError(PgrfastError, ImportError):
     """An optional dependency is not installed."""
 

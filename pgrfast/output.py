@@ -13,6 +13,7 @@ from pgrfast.memory import format_size
 PathLike = str | os.PathLike[str]
 
 RUN_RECORD = "run.json"  # every result folder has one
+STAGING_PREFIX = ".pgrfast-"  # of the hidden folders in which output is written aside
 
 
 def check_file(path: PathLike, force: bool, inputs: Iterable[PathLike] = ()) -> None:
@@ -108,7 +109,7 @@ def _nearest_existing(folder: Path) -> Path:
 @contextmanager
 def _staging(folder: Path) -> Iterator[Path]:
     """A hidden folder on the file system where `folder` is or will be, so renames are atomic."""
-    staging = Path(tempfile.mkdtemp(prefix=".pgrfast-", dir=_nearest_existing(folder)))
+    staging = Path(tempfile.mkdtemp(prefix=STAGING_PREFIX, dir=_nearest_existing(folder)))
     try:
         yield staging
     finally:

@@ -4,6 +4,7 @@ import pickle
 import uuid
 import warnings
 from collections.abc import Callable, Generator, Sequence
+from contextlib import ExitStack
 from functools import cached_property
 from typing import Any, Literal, TypeVar
 
@@ -12,7 +13,9 @@ import numpy as np
 from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
-from pgrfast import progress
+from pgrfast import __version__, progress
+from pgrfast.dask_backend import held_on_cluster, mended
+from pgrfast.errors import ClusterError
 from pgrfast.parallel import resolve_threads
 
 Result = TypeVar("Result")
@@ -41,13 +44,17 @@ def as_they_finish(
         "n_jobs": n_jobs or min(resolve_threads(threads), max(1, len(jobs))),
         "return_as": "generator_unordered" if backend.supports_return_generator else "list",
     }
-    if hasattr(backend, "client"):
-        parcel = _place_on_cluster(backend.client, parcel)
-        # All at once, so that workers which join later find work.
-        settings |= {"backend": _always_remote(backend), "n_jobs": -1, "pre_dispatch": "all"}
-    parallel = joblib.Parallel(prefer=prefer, batch_size=1, **settings)
-    with threadpool_limits(1):  # or BLAS would start a thread per core in each of our threads
-        arrivals = parallel(joblib.delayed(_run)(work, parcel, *job) for job in jobs)
+    with ExitStack() as stack:
+        if hasattr(backend, "client"):
+            key, (unpack, arguments) = f"prepared-{parcel.key}", parcel.__reduce__()
+            parcel = stack.enter_context(held_on_cluster(backend.client, key, unpack, *arguments))
+            # All at once, so that workers which join later find work.
+            settings |= {"backend": mended(backend), "n_jobs": -1, "pre_dispatch": "all"}
+        # Or BLAS would start a thread per core in each of our threads.
+        stack.enter_context(threadpool_limits(1))
+        parallel = joblib.Parallel(prefer=prefer, batch_size=1, **settings)
+        # A job stays one tuple. joblib would scatter a bare array, to be lost with its worker.
+        arrivals = parallel(joblib.delayed(_run)(__version__, work, parcel, job) for job in jobs)
         try:
             for arrival in arrivals:  # noqa: UP028 (`yield from` would close it, with a warning)
                 yield arrival
@@ -56,30 +63,20 @@ def as_they_finish(
                 del arrivals
 
 
-def _run(work: Callable[..., Result], parcel: "_Parcel", *job: object) -> Result:
-    # Unlike BLAS, OpenMP has a limit per calling thread.
-    with threadpool_limits(1, "openmp"), progress.verbose(False):
+def _run(
+    version: str, work: Callable[..., Result], parcel: "_Parcel", job: tuple[Any, ...]
+) -> Result:
+    if version != __version__:
+        raise ClusterError(
+            f"A worker has pgrfast {__version__}, but this is {version}, and their results could "
+            "differ. Install the same version on all machines."
+        )
+    with (
+        threadpool_limits(1, "openmp"),  # unlike BLAS, OpenMP has a limit per calling thread
+        joblib.parallel_config("sequential", nesting_level=1),  # Dask's workers do not say so
+        progress.verbose(False),
+    ):
         return work(parcel.content, *job)
-
-
-def _place_on_cluster(client: Any, parcel: "_Parcel") -> Any:
-    """Make the parcel a Dask task's result, which Dask copies to each worker that needs it.
-
-    Scattered data would be lost with the workers that hold it; a task is simply run again.
-    """
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Sending large graph")
-        return client.submit(_unpack, parcel.key, parcel.packed, key=f"prepared-{parcel.key}")
-
-
-def _always_remote(dask_backend: Any) -> Any:
-    """joblib keeps all work in this process if the cluster has just one thread at the start."""
-
-    class AlwaysRemote(type(dask_backend)):  # type: ignore[misc]
-        def effective_n_jobs(self, n_jobs: int) -> int:
-            return max(2, int(dask_backend.effective_n_jobs(n_jobs)))
-
-    return AlwaysRemote(client=dask_backend.client, **dask_backend.submit_kwargs)
 
 
 class _Parcel:

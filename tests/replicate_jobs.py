@@ -43,8 +43,16 @@ def draw_or_die(prepared, cell, seeds):
     return draw_slowly(prepared, cell, seeds)
 
 
+def die(prepared, cell, seeds):
+    os._exit(1)
+
+
 def where(prepared, cell, seeds):
     from threadpoolctl import threadpool_info
+
+    from pgrfast.parallel import has_cluster
+
+    assert not has_cluster()  # or a job's own distances would be sent round the cluster
 
     blas = max(pool["num_threads"] for pool in threadpool_info())
     return {"pid": np.full(len(seeds), os.getpid()), "blas": np.full(len(seeds), blas)}

@@ -8,8 +8,7 @@ from pathlib import Path
 import joblib
 import numpy as np
 import pytest
-from clusters import loopback_cluster
-from replicate_jobs import Prepared, draw, draw_or_die, draw_slowly, where
+from replicate_jobs import Prepared, draw, draw_slowly, where
 
 from pgrfast import Genotypes
 from pgrfast.errors import InputError, OutputError
@@ -55,29 +54,6 @@ def test_threads_do_not_multiply(run):
     assert set(run(where, threads=2)[0]["blas"]) == {1}
 
 
-def test_a_cluster_gives_local_results_and_survives_a_killed_worker(run, tmp_path):
-    with (
-        loopback_cluster(2) as workers,
-        workers.get_client(),
-        joblib.parallel_config(backend="dask"),
-    ):
-        undisturbed = run(draw_slowly)
-        assert arrivals(tmp_path) == [1, 1]
-        disturbed = run(draw_or_die)
-    assert (tmp_path / "killed").exists()
-    np.testing.assert_equal(undisturbed, run())
-    np.testing.assert_equal(disturbed, undisturbed)
-
-
-def test_a_cluster_of_one_thread_still_does_the_work(run):
-    with (
-        loopback_cluster(1) as workers,
-        workers.get_client(),
-        joblib.parallel_config(backend="dask"),
-    ):
-        assert os.getpid() not in run(where)[0]["pid"]
-
-
 def interrupted_after(batches):
     calls = iter(range(batches + 1))
 
@@ -110,6 +86,12 @@ def test_another_study_is_refused_by_what_differs(run, tmp_path):
     Checkpoint(tmp_path / "kept", {"seed": 1, "rates": (0.1,)})
     with pytest.raises(InputError, match=r"differs in: rates\."):
         Checkpoint(tmp_path / "kept", {"seed": 1, "rates": (0.2,)})
+
+
+def test_studies_started_together_in_one_folder_do_not_mix(run, tmp_path):
+    first, second = (Checkpoint(tmp_path / "kept", {"seed": seed}) for seed in (1, 2))
+    run(checkpoint=first)
+    assert not list(second.load())
 
 
 def test_the_digest_sees_one_changed_call():
@@ -153,6 +135,7 @@ def test_a_full_disk_leaves_earlier_batches_whole(run, tmp_path, monkeypatch):
 def test_discarding_spares_other_files(run, tmp_path):
     run(checkpoint=Checkpoint(tmp_path / "kept", {}))
     (tmp_path / "kept" / "mine.npz").touch()
+    (tmp_path / "kept" / ".pgrfast-half-written").mkdir()
     discard(tmp_path / "kept")
     assert [path.name for path in (tmp_path / "kept").iterdir()] == ["mine.npz"]
 

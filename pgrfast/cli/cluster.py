@@ -6,9 +6,9 @@ from contextlib import contextmanager
 import click
 
 from pgrfast import progress
-from pgrfast.errors import InputError, import_extra
+from pgrfast.errors import ClusterError, import_extra
 
-_CONNECT_SECONDS = 10
+_CONNECT_SECONDS = 5
 
 scheduler_option = click.option(
     "--scheduler",
@@ -25,17 +25,17 @@ def on_cluster(address: str | None) -> Iterator[None]:
         return
     import joblib
 
+    from pgrfast.dask_backend import report_lost_workers
+
     distributed = import_extra("distributed", "cluster", "--scheduler")
+    progress.note(f"Connecting to {address}.")
     try:
         client = distributed.Client(address, timeout=_CONNECT_SECONDS)
     except (OSError, ValueError) as error:
-        raise InputError(
+        raise ClusterError(
             f"--scheduler {address}: no Dask scheduler answers ({error}). "
             "Give the address that `dask scheduler` printed, such as tcp://node:8786."
         ) from error
-    with client:
-        if not client.nthreads():
-            progress.note(f"Waiting for a worker to join {address}.")
-            client.wait_for_workers(1)
-        with joblib.parallel_config(backend="dask"):
-            yield
+    with client, joblib.parallel_config(backend="dask"):
+        report_lost_workers(client)
+        yield

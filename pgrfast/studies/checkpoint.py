@@ -1,8 +1,8 @@
 """Finished batches of a study on disk, so that a killed study resumes where it stopped.
 
 The folder holds `study.json`, which says what the study was run on, and an `.npz` file per
-batch, named `CELL-START-STOP` by the cell's number and the replicates in it. Every file is
-written aside and renamed, so it is whole or absent.
+batch, named `STUDY-CELL-START-STOP` by a checksum of that text, the cell's number and the
+replicates in it. Every file is written aside and renamed, so it is whole or absent.
 """
 
 import hashlib
@@ -23,12 +23,12 @@ from pgrfast import __version__
 from pgrfast.errors import InputError, OutputError
 from pgrfast.genotypes import Genotypes
 from pgrfast.memory import format_size
-from pgrfast.output import PathLike, atomic_file
+from pgrfast.output import STAGING_PREFIX, PathLike, atomic_file
 
 Results = dict[str, NDArray[Any]]
 
 _MANIFEST = "study.json"
-_BATCH_NAME = re.compile(r"(\d+)-(\d+)-(\d+)\.npz")
+_BATCH_NAME = re.compile(r"[0-9a-f]{8}-(\d+)-(\d+)-(\d+)\.npz")
 
 
 class Batch(NamedTuple):
@@ -49,6 +49,8 @@ class Checkpoint:
     def __init__(self, folder: PathLike, identity: Mapping[str, object]) -> None:
         self.folder = Path(folder)
         manifest = json.dumps({"pgrfast version": __version__, **identity}, indent=1)
+        # Two studies started at once can share a folder, and must not take each other's batches.
+        self._key = digest([manifest])[:8]
         if is_started(self.folder):
             self._check_same_study(json.loads(manifest))
         # Written on resuming too, to learn at once whether the folder takes files.
@@ -56,7 +58,7 @@ class Checkpoint:
 
     def load(self) -> Iterator[tuple[Batch, Results]]:
         """Yield the saved batches. One damaged by a power cut is left out, and so run again."""
-        for batch, path in _batch_files(self.folder):
+        for batch, path in _batch_files(self.folder, self._key):
             try:
                 with path.open("rb") as file, np.load(file) as arrays:
                     results = dict(arrays)
@@ -68,7 +70,7 @@ class Checkpoint:
         """Save a batch, and stop the study now if the disk cannot take the rest of it."""
         content = io.BytesIO()
         np.savez(content, allow_pickle=False, **results)
-        self._write("{}-{}-{}.npz".format(*batch), content.getvalue())
+        self._write("{}-{}-{}-{}.npz".format(self._key, *batch), content.getvalue())
         size = sum(array.nbytes for array in results.values())
         needed = size * replicates_left // (batch.stop - batch.start)
         if needed > shutil.disk_usage(self.folder).free:
@@ -89,8 +91,8 @@ class Checkpoint:
         if changed:
             raise InputError(
                 f"{self.folder}: holds an unfinished study that differs in: {', '.join(changed)}. "
-                "Repeat the earlier command to finish it, delete that folder to give it up, "
-                "or choose another output folder."
+                f"Repeat the earlier command ({_MANIFEST} there has its options) to finish it, "
+                "delete that folder to give it up, or choose another output folder."
             )
 
     def _write(self, name: str, content: bytes) -> None:
@@ -125,11 +127,13 @@ def discard(folder: PathLike) -> None:
     with suppress(OSError):  # the results are safe by now, so a leftover is no failure
         for _, path in _batch_files(folder):
             path.unlink()
-        (folder / _MANIFEST).unlink()
+        for aside in folder.glob(f"{STAGING_PREFIX}*"):  # left by a kill in the middle of a write
+            shutil.rmtree(aside)
+        (folder / _MANIFEST).unlink(missing_ok=True)
         folder.rmdir()
 
 
-def _batch_files(folder: Path) -> Iterator[tuple[Batch, Path]]:
-    for path in sorted(folder.glob("*.npz")):
+def _batch_files(folder: Path, key: str = "") -> Iterator[tuple[Batch, Path]]:
+    for path in sorted(folder.glob(f"{key}*.npz")):
         if name := _BATCH_NAME.fullmatch(path.name):
             yield Batch(*map(int, name.groups())), path
