@@ -124,8 +124,8 @@ def test_the_order_of_samples_changes_nothing():
         shuffled.votes(labels[order], trees=50), forest.votes(labels, trees=50)[order]
     )
     assert_array_equal(
-        forest_outliers(shuffled, labels[order], trees=50),
-        forest_outliers(forest, labels, trees=50)[order],
+        forest_outliers(shuffled, labels[order], trees=50).scores,
+        forest_outliers(forest, labels, trees=50).scores[order],
     )
 
 
@@ -244,7 +244,8 @@ def test_outliers_by_class_equal_those_of_the_whole_matrix():
     genotypes, labels = collection(90, 400, 3, mislabelled=0, drift=0.3)
     labels[:4] = [(labels[0] + 1) % 3, -1, 3, 3]
     forest = Forest(genotypes)
-    scores = forest_outliers(forest, labels, trees=1200)
+    scores, calls = forest_outliers(forest, labels, trees=1200)
+    assert_array_equal(calls, forest.calls(labels, trees=1200))
     assert_array_equal(scores, outlier_scores(proximities(forest, labels, trees=1200), labels))
     assert np.flatnonzero(np.isnan(scores)).tolist() == [1, 2, 3]
     assert scores[0] > 3

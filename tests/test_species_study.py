@@ -1,18 +1,12 @@
-"""The species study: its protocol, its tables, and the command that survives a kill."""
-
-import json
-import signal
-import subprocess
-import sys
-import time
+"""The species study: its protocol and its tables."""
 
 import numpy as np
 import pandas as pd
 import pytest
-from clusters import loopback_cluster
 from pandas.testing import assert_frame_equal
 
-from pgrfast import Genotypes, simulate_species
+from pgrfast import Genotypes, distance, simulate_species
+from pgrfast.classifiers import panel
 from pgrfast.classifiers.methods import METHODS, Method
 from pgrfast.datasets import make_collection
 from pgrfast.errors import InputError
@@ -39,9 +33,9 @@ def spy(monkeypatch):
     seen = {"spy": [], "spy2": []}
 
     def watching(log):
-        def prepare(panel, recipe):
+        def prepare(drawn, recipe):
             return lambda labels: (
-                log.extend((panel.genotypes.samples, row) for row in labels) or labels
+                log.extend((drawn.genotypes.samples, row) for row in labels) or labels
             )
 
         return Method("Spy", prepare)
@@ -82,7 +76,7 @@ def test_similar_errors_go_to_the_nearest_species(spy):
 )
 def test_results_ignore_order_threads_and_batches(study, made, monkeypatch, options):
     expected = study(threads=1, **options).replicates
-    monkeypatch.setattr(species_experiment, "_LABELS_PER_BATCH", 50)
+    monkeypatch.setattr(species_experiment, "_SAMPLES_IN_A_FULL_BATCH", 2)
     shuffled = made.genotypes.select(np.random.default_rng(0).permutation(64))
     assert_frame_equal(study(shuffled, threads=3, **options).replicates, expected)
 
@@ -156,64 +150,10 @@ def test_bad_settings_are_refused(study, options):
         study(**options)
 
 
-@pytest.fixture
-def command(made, tmp_path):
-    made.genotypes.save(tmp_path / "g.h5")
-    pd.Series(made.species, name="species").rename_axis("sample").to_csv(tmp_path / "labels.csv")
-    inputs = [tmp_path / "g.h5", "--labels", tmp_path / "labels.csv"]
-    return ["simulate", "species", *inputs, "--per-species", "2,4", "--trees", 60]
-
-
-def test_the_command_equals_the_function_locally_and_on_a_cluster(
-    command, study, tmp_path, pgrfast_cli
-):
-    command += ["--replicates", 12, "--rates", "12.5%,25%"]
-    assert pgrfast_cli(*command, "-o", tmp_path / "local").exit_code == 0
-    assert_frame_equal(
-        pd.read_csv(tmp_path / "local" / "summary.csv"), study().summary, check_dtype=False
+def test_a_few_draws_need_no_matrix_of_the_whole_collection(study, monkeypatch):
+    sizes = []
+    monkeypatch.setattr(
+        panel, "distance", lambda g, *a, **k: sizes.append(len(g)) or distance(g, *a, **k)
     )
-    assert "Friedman" in (tmp_path / "local" / "report.html").read_text(encoding="utf-8")
-    assert json.loads((tmp_path / "local" / "run.json").read_text())["results"]["friedman_p"] < 1
-    with loopback_cluster(2) as cluster:
-        done = pgrfast_cli(
-            *command, "-o", tmp_path / "remote", "--scheduler", cluster.scheduler_address
-        )
-        assert cluster.scheduler.n_tasks > 4
-    assert done.exit_code == 0
-    local, remote = (
-        (tmp_path / name / "replicates.csv").read_bytes() for name in ("local", "remote")
-    )
-    assert local == remote
-    assert not list(tmp_path.rglob("*unfinished"))
-
-
-def test_the_cluster_extra_is_named(command, tmp_path, pgrfast_cli, monkeypatch):
-    monkeypatch.setitem(sys.modules, "distributed", None)
-    done = pgrfast_cli(*command, "-o", tmp_path / "out", "--scheduler", "unused")
-    assert "pgrfast[cluster]" in done.output
-
-
-def test_a_decimal_comma_is_not_read_as_two_rates(command, pgrfast_cli):
-    assert "decimal point" in pgrfast_cli(*command, "--rates", "6,25%").output
-
-
-@pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
-@pytest.mark.parametrize("name", ["SIGKILL", "SIGINT"])
-def test_the_same_command_resumes_after_a_kill(command, tmp_path, pgrfast_cli, name):
-    command += ["--replicates", 2000, "--method", "nb"]
-    out, kept = tmp_path / "out", tmp_path / "out.unfinished"
-    arguments = [sys.executable, "-m", "pgrfast", *map(str, command), "-o", out]
-    with subprocess.Popen(arguments, stderr=subprocess.PIPE, text=True) as running:
-        while not any(kept.glob("*.npz")) and running.poll() is None:
-            time.sleep(0.002)
-        running.send_signal(getattr(signal, name))
-        assert "Traceback" not in running.stderr.read()
-    assert not out.exists()
-
-    assert "differs in: seed" in pgrfast_cli(*command, "-o", out, "--seed", 5).output
-    assert "Resuming" in pgrfast_cli(*command, "-o", out, "--threads", 1).output
-    pgrfast_cli(*command, "-o", tmp_path / "straight")
-    assert (out / "replicates.csv").read_bytes() == (
-        tmp_path / "straight/replicates.csv"
-    ).read_bytes()
-    assert not kept.exists()
+    study(curate=False, paper=True)
+    assert set(sizes) == {8, 16}

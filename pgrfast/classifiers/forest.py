@@ -5,6 +5,10 @@ splits by Gini impurity until nodes are pure or no drawn marker divides them, an
 Tree t depends only on the seed and t, and draws samples in order of ID, so no result depends on
 threads, batches or the order of the samples. csrc/forest_grove.h explains the kernel.
 
+Unlike ranger, it lets all nodes at one depth of a tree try the same drawn markers, which leaves the
+distribution of each sample's vote as it is; compares allele fractions, so that ploidies can mix;
+and calls a tied vote ambiguous.
+
 Wright and Ziegler (2017), Journal of Statistical Software 77(1).
 """
 
@@ -141,8 +145,7 @@ class Forest:
         calls = np.empty_like(rows)
         with progress.task("Growing the forest", len(rows) * trees) as advance:
             for batch in self._batches(rows):
-                votes = self._grow_until_certain(rows[batch], plan, advance)
-                calls[batch] = np.where(_lead(votes) > 0, votes.argmax(axis=2), -1)
+                calls[batch] = winners(self._grow_until_certain(rows[batch], plan, advance))
         return calls[original].reshape(np.shape(labels))
 
     def staged_votes(
@@ -192,17 +195,17 @@ class Forest:
         mtry: int | None = None,
         seed: int = 0,
         threads: int | None = None,
-    ) -> Iterator[NDArray[np.uint32]]:
-        """Yield samples x trees leaf numbers, some trees at a time; 0 where a sample is in bag."""
+    ) -> Iterator[tuple[NDArray[np.uint32], Votes]]:
+        """Yield samples x trees leaf numbers (0 in bag) and their `votes`, some trees at a time."""
         plan, row = self._plan(trees, mtry, seed, threads), self._as_rows(labels)
         if len(row) != 1:
             raise InputError("Proximities and leaves are found for one label vector at a time.")
-        wanted = sample_sets(self._has_calls[None])
+        wanted, n_classes = sample_sets(self._has_calls[None]), _class_count(row)
 
-        def grow(part: slice) -> NDArray[np.uint32]:
+        def grow(part: slice) -> tuple[NDArray[np.uint32], Votes]:
             leaves = np.zeros((self.n_samples, part.stop - part.start), np.uint32)
-            self._grower.vote(row, wanted, _class_count(row), plan.mtry, plan.seed, part, leaves)
-            return leaves
+            votes = self._grower.vote(row, wanted, n_classes, plan.mtry, plan.seed, part, leaves)
+            return leaves, votes[:, 0]
 
         step = min(self._trees_per_call(1, plan.mtry), _LEAVES_PER_CALL // self.n_samples)
         return ordered_map(grow, ranges(trees, step), plan.threads)
@@ -276,6 +279,11 @@ class Forest:
             votes += self._grow(rows, uncertain, range(start, stop), plan, advance)
             uncertain = uncertain & (_lead(votes) <= due[..., 0] - votes.sum(axis=2))
         return votes
+
+
+def winners(votes: Votes) -> Labels:
+    """The class with strictly the most votes along the last axis, or -1."""
+    return np.where(_lead(votes) > 0, votes.argmax(axis=-1), -1).astype(np.int32)
 
 
 def _checked_mtry(mtry: ArrayLike | None, n_markers: int) -> NDArray[np.int64]:

@@ -16,10 +16,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pgrfast import memory
+from pgrfast import memory, progress
 from pgrfast._kernels.forest import borrow_calls
 from pgrfast._kernels.pack import count_row_bits
 from pgrfast.calls import Bits, Calls
+from pgrfast.classifiers.code_sets import allele_copies, as_bits, samples_by_code
 from pgrfast.coding import Coding
 from pgrfast.genotypes import Genotypes
 from pgrfast.neighbors import Neighbors, nearest_neighbors
@@ -58,9 +59,11 @@ def make_columns(genotypes: Genotypes, donors: NDArray[np.int32] | None, threads
         if donors is not None:
             planes = borrow_calls(np.ascontiguousarray(calls.planes), calls.first_plane, donors)
             calls = Calls(n_samples, planes, calls.coding_ids, calls.codings)
+        advance(calls.n_markers)
         return _dividing_columns(_all_questions(calls), calls)
 
-    parts = list(ordered_map(convert, genotypes.block_ranges(), threads))
+    with progress.task("Preparing the forest", n_markers) as advance:
+        parts = list(ordered_map(convert, genotypes.block_ranges(), threads))
     widths = np.concatenate([[0], *(np.diff(part.first) for part in parts)])
     return Columns(
         n_samples,
@@ -97,7 +100,7 @@ def rank_donors(neighbors: Neighbors, rank_by_id: NDArray[np.intp]) -> NDArray[n
 
 def sample_sets(members: NDArray[np.bool_]) -> NDArray[np.uint32]:
     """Pack each row of flags as the kernel's set of samples."""
-    return _as_words(np.packbits(members, axis=1, bitorder="little"))
+    return _as_words(as_bits(members))
 
 
 def _as_words(rows: Bits) -> NDArray[np.uint32]:
@@ -109,41 +112,29 @@ def _as_words(rows: Bits) -> NDArray[np.uint32]:
 @lru_cache(maxsize=1024)
 def _ladders(coding: Coding) -> tuple[NDArray[np.int32], NDArray[np.bool_]]:
     """The value of each column of a coding, and codes x columns: which calls reach it."""
-    alleles = coding.alleles[::-1]
+    copies = allele_copies(coding)
+    shares = (_WHOLE * copies // copies.sum(axis=1, keepdims=True)).T[::-1]
     values, reached = [], []
-    for allele in alleles if len(alleles) > 2 else alleles[:1]:
-        shares = [_WHOLE * call.count(allele) // len(call) for call in coding.genotypes]
-        by_code = np.array([0, *shares], np.int32)
-        values.append(np.unique(by_code))
-        reached.append(by_code[:, None] >= values[-1])
+    for of_allele in shares if len(shares) > 2 else shares[:1]:
+        by_code = [0, *of_allele.tolist()]
+        values.append(np.array(sorted(set(by_code)), np.int32))
+        reached.append(np.array(by_code)[:, None] >= values[-1])
     return np.concatenate(values), np.hstack(reached)
 
 
 def _all_questions(calls: Calls) -> _Questions:
-    everyone = np.packbits(np.ones(calls.n_samples, bool), bitorder="little")
     parts = []
     for coding, markers in calls.by_coding():
         values, reached = _ladders(coding)
-        planes = [calls.planes[calls.first_plane[markers] + bit] for bit in range(coding.n_planes)]
-        bits = np.zeros((len(values), len(markers), len(everyone)), np.uint8)
-        bits[values == 0] = everyone
-        for code, columns in enumerate(reached & (values > 0)):
-            if columns.any():
-                bits[columns] |= _has_code(planes, code)
-        by_marker = bits.swapaxes(0, 1).reshape(len(markers) * len(values), len(everyone))
+        by_code = samples_by_code(calls, coding, markers)
+        bits = np.stack([np.bitwise_or.reduce(by_code[codes]) for codes in reached.T], axis=1)
+        by_marker = bits.reshape(-1, bits.shape[2])
         parts.append((np.repeat(markers, len(values)), np.tile(values, len(markers)), by_marker))
     if len(parts) == 1:
         return _Questions(*parts[0])
     joined = [np.concatenate(arrays) for arrays in zip(*parts, strict=True)]
     order = np.argsort(joined[0], kind="stable")
     return _Questions(*(array[order] for array in joined))
-
-
-def _has_code(planes: list[Bits], code: int) -> Bits:
-    matches = np.full_like(planes[0], 0xFF)
-    for bit, plane in enumerate(planes):
-        matches &= plane if code >> bit & 1 else ~plane
-    return matches
 
 
 def _dividing_columns(questions: _Questions, calls: Calls) -> Columns:

@@ -3,13 +3,16 @@
 It pulls poorly called samples towards the largest species, so no default uses it.
 """
 
-from functools import cache, partial
+from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
 
+from pgrfast import progress
+from pgrfast._kernels.pack import count_row_bits
 from pgrfast.blocks import MarkerBlock, Source
-from pgrfast.calls import Calls
+from pgrfast.calls import Bits, Calls
+from pgrfast.classifiers.code_sets import allele_copies, as_bits, samples_by_code
 from pgrfast.coding import Coding
 from pgrfast.genotypes import Genotypes
 from pgrfast.parallel import ordered_map, resolve_threads
@@ -28,42 +31,49 @@ def median_filled(
     [[0.0, 0.0], [1.0, 0.0], [0.5, 2.0]]
     """
     source = genotypes.to_source()
-    blocks = ordered_map(
-        partial(_fill_block, donors=donors), source.blocks, resolve_threads(threads)
-    )
-    return Genotypes.from_source(Source(source.samples, blocks, source.provenance))
+    donor_bits = as_bits(np.ones(len(genotypes), bool) if donors is None else donors)
+
+    def fill(block: MarkerBlock) -> MarkerBlock:
+        advance(block.calls.n_markers)
+        return MarkerBlock(_filled(block.calls, donor_bits), block.sites)
+
+    with progress.task("Filling missing calls", genotypes.shape[1]) as advance:
+        blocks = ordered_map(fill, source.blocks, resolve_threads(threads))
+        return Genotypes.from_source(Source(source.samples, blocks, source.provenance))
 
 
-def _fill_block(block: MarkerBlock, donors: NDArray[np.bool_] | None) -> MarkerBlock:
-    calls = block.calls
-    codes = calls.to_codes()
-    filled = np.empty_like(codes)
-    coding_ids = np.empty(calls.n_markers, np.int32)
-    codings: list[Coding] = []
+def _filled(calls: Calls, donors: Bits) -> Calls:
+    parts, order = [], []
     for coding, markers in calls.by_coding():
-        old = codes[markers]
-        has_code = [old == code for code in range(len(coding.genotypes) + 1)]
-        known = has_code[1:] if donors is None else [has & donors for has in has_code[1:]]
-        counts = np.stack([np.count_nonzero(has, axis=1) for has in known], axis=1)
+        by_code = samples_by_code(calls, coding, markers)
+        known = (by_code[1:] & donors).reshape(-1, len(donors))
+        counts = count_row_bits(known).reshape(-1, len(markers)).T
         dosage = _non_major_dosage(coding, counts)
-        median = _twice_the_median(dosage, counts)
+        halves = np.column_stack([_twice_the_median(dosage, counts), 2 * dosage])
 
         # The new coding has every whole dosage, and the median too where that is a half step.
-        half_step = np.where(median % 2, median, 0)
-        steps, which = np.unique(half_step, return_inverse=True)
-        coding_ids[markers] = len(codings) + which
-        codings += [_doubled(max(map(len, coding.genotypes)), step) for step in steps.tolist()]
-        halves = np.column_stack([median, 2 * dosage])
-        new = halves // 2 + 1 + ((half_step[:, None] > 0) & (halves >= half_step[:, None]))
-        filled[markers] = sum(
-            has * new[:, [c]].astype(codes.dtype) for c, has in enumerate(has_code)
-        )
-    return MarkerBlock(Calls.from_codes(filled, codings, coding_ids), block.sites)
+        half_steps = np.where(halves[:, 0] % 2, halves[:, 0], 0)
+        for step in np.unique(half_steps).tolist():
+            alike = np.flatnonzero(half_steps == step)
+            doubled = _doubled(max(map(len, coding.genotypes)), step)
+            codes = np.searchsorted(doubled.dosages, halves[alike]) + 1
+            parts.append(_recoded(by_code[:, alike], codes.T, doubled, calls.n_samples))
+            order.append(markers[alike])
+    return Calls.concatenate(parts).take_markers(np.argsort(np.concatenate(order)))
+
+
+def _recoded(by_code: Bits, codes: NDArray[np.intp], coding: Coding, n_samples: int) -> Calls:
+    """Give the samples of `by_code[old, marker]` the code `codes[old, marker]`."""
+    planes = [
+        np.bitwise_or.reduce(by_code * (codes >> bit & 1).astype(np.uint8)[..., None])
+        for bit in range(coding.n_planes)
+    ]
+    return Calls.uniform(n_samples, np.stack(planes, axis=1).reshape(-1, by_code.shape[2]), coding)
 
 
 def _non_major_dosage(coding: Coding, counts: NDArray[np.intp]) -> NDArray[np.intp]:
     """Markers x genotypes copies of other alleles than the commonest (the lowest, on a tie)."""
-    copies = np.array([[call.count(a) for a in coding.alleles] for call in coding.genotypes])
+    copies = allele_copies(coding)
     major = (counts @ copies).argmax(axis=1)
     dosage: NDArray[np.intp] = copies.sum(axis=1) - copies.T[major]
     return dosage

@@ -14,6 +14,7 @@ from pgrfast.errors import InputError, some_of
 class Method(NamedTuple):
     title: str
     prepare: Callable[[Panel, Recipe], Classifier]
+    refits: bool = True  # for each labelling, at a cost that grows faster than the samples
 
 
 def _forest(panel: Panel, recipe: Recipe) -> Classifier:
@@ -35,9 +36,9 @@ def _laplace_bayes(panel: Panel, recipe: Recipe) -> Classifier:
 
 
 METHODS = {
-    "3nn": Method("Conservative 3 nearest neighbours", three_nearest),
-    "1nn": Method("Nearest neighbour", one_nearest),
-    "nj": Method("Neighbour-joining tree", TreeVote),
+    "3nn": Method("Conservative 3 nearest neighbours", three_nearest, refits=False),
+    "1nn": Method("Nearest neighbour", one_nearest, refits=False),
+    "nj": Method("Neighbour-joining tree", TreeVote, refits=False),
     "rf": Method("Random forest", _forest),
     "nb": Method("Naive Bayes", _naive_bayes),
     "nb-laplace": Method("Naive Bayes, Laplace smoothing", _laplace_bayes),

@@ -16,6 +16,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from pgrfast import memory, progress
 from pgrfast._kernels import bayes
 from pgrfast.genotypes import Genotypes
 from pgrfast.parallel import ordered_map, ranges, resolve_threads
@@ -108,7 +109,11 @@ class NaiveBayes:
 
         step = max(64, min(_TERMS_PER_CALL // members.size, _CALLS_PER_READ // n_samples))
         parts = ranges(self._genotypes.shape[1], step)
+        threads = min(resolve_threads(self._threads), len(parts) or 1)
+        memory.require(8 * members.size * (2 * threads + 2), "Naive Bayes")
         total = np.zeros(members.shape, np.int64)
-        for part in ordered_map(score, parts, min(resolve_threads(self._threads), len(parts) or 1)):
-            total += part
+        with progress.task("Naive Bayes", len(parts)) as advance:
+            for part in ordered_map(score, parts, threads):
+                total += part
+                advance(1)
         return total[:, :n_groups] / bayes.scale(self._model)

@@ -1,11 +1,13 @@
 """Random-forest proximities and the outlier score, as R's randomForest defines them."""
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from pgrfast import memory, progress
 from pgrfast._kernels.forest import count_pairs
-from pgrfast.classifiers.forest import DEFAULT_TREES, Forest
+from pgrfast.classifiers.forest import DEFAULT_TREES, Forest, Labels, winners
 from pgrfast.errors import InputError
 from pgrfast.parallel import ordered_map, ranges, resolve_threads
 
@@ -16,6 +18,13 @@ _MIN_CLASS_SIZE = 3
 _BYTES_PER_PAIR = 24  # two counts, the proximity and its mirror image
 _TREES_PER_PASS = 512  # enough to hide the cost of visiting a pair
 _COMPARISONS_PER_CALL = 1 << 27
+
+
+class Outliers(NamedTuple):
+    """Each sample's outlier score, and its call by the same trees."""
+
+    scores: NDArray[np.float64]
+    calls: Labels
 
 
 def proximities(
@@ -38,7 +47,8 @@ def proximities(
     [1.0, 0.0]
     """
     everyone = [np.arange(forest.n_samples)]
-    return _proximities_within(everyone, forest, labels, trees, mtry, seed, threads)[0]
+    (matrix,), _ = _proximities_within(everyone, forest, labels, trees, mtry, seed, threads)
+    return matrix
 
 
 def outlier_scores(proximity: ArrayLike, labels: ArrayLike) -> NDArray[np.float64]:
@@ -68,14 +78,14 @@ def forest_outliers(
     mtry: int | None = None,
     seed: int = 0,
     threads: int | None = None,
-) -> NDArray[np.float64]:
+) -> Outliers:
     """The `outlier_scores` of the `proximities`, counting only pairs within a class."""
     classes = _scorable_classes(np.asarray(labels))
-    blocks = _proximities_within(classes, forest, labels, trees, mtry, seed, threads)
+    blocks, calls = _proximities_within(classes, forest, labels, trees, mtry, seed, threads)
     scores = np.full(forest.n_samples, np.nan)
     for members, block in zip(classes, blocks, strict=True):
         scores[members] = _class_scores(block)
-    return scores
+    return Outliers(scores, calls)
 
 
 def _scorable_classes(labels: NDArray[np.integer]) -> list[NDArray[np.intp]]:
@@ -100,20 +110,23 @@ def _proximities_within(
     mtry: int | None,
     seed: int,
     threads: int | None,
-) -> list[NDArray[np.float64]]:
+) -> tuple[list[NDArray[np.float64]], Labels]:
+    """The proximities within each group, and the forest's calls."""
     threads = resolve_threads(threads)
     memory.require(_BYTES_PER_PAIR * sum(len(group) ** 2 for group in groups), "Forest proximity")
     counts = [np.zeros((2, len(group), len(group)), np.int32) for group in groups]
-    waiting, grown = [], 0
-    with progress.task("Counting proximities", trees) as advance:
-        for leaves in forest.leaves(labels, trees=trees, mtry=mtry, seed=seed, threads=threads):
+    waiting, grown, total = [], 0, np.zeros((), np.int32)
+    parts = forest.leaves(labels, trees=trees, mtry=mtry, seed=seed, threads=threads)
+    with progress.task("Growing the forest for outliers", trees) as advance:
+        for leaves, votes in parts:
+            total = total + votes
             waiting.append(leaves)
             grown += leaves.shape[1]
             if grown == trees or sum(part.shape[1] for part in waiting) >= _TREES_PER_PASS:
                 _count(np.hstack(waiting), groups, counts, threads)
                 waiting = []
             advance(leaves.shape[1])
-    return [_shares(*tables) for tables in counts]
+    return [_shares(*tables) for tables in counts], winners(total)
 
 
 def _count(

@@ -19,7 +19,7 @@ from pgrfast.errors import InputError
 from pgrfast.genotypes import Genotypes
 from pgrfast.neighbors import Neighbors, nearest_in_matrix, nearest_neighbors
 from pgrfast.quality import well_called
-from pgrfast.trees import Tree, joinable, neighbor_joining
+from pgrfast.trees import Tree, joinable, neighbor_joining, require_memory
 
 Codes = NDArray[np.int32]
 Matrix = NDArray[np.floating[Any]]
@@ -81,16 +81,22 @@ class Panel:
         self._filled: Panel | None = None
         self._forest: Forest | None = None
         self._part_of: tuple[Panel, NDArray[np.intp]] | None = None
+        self._own_distances = False
 
-    def select(self, samples: NDArray[np.intp], threads: int | None = 1) -> "Panel":
-        """Some of the samples, whose distances and filling are taken from this panel's."""
+    def select(
+        self, samples: NDArray[np.intp], threads: int | None = 1, own_distances: bool = False
+    ) -> "Panel":
+        """Some of the samples, whose distances and filling are taken from this panel's.
+
+        `own_distances` spares this panel its matrix, which pays if there are few selections.
+        """
         part = Panel(self.genotypes.select(samples), self.voters[samples], threads=threads)
-        part._part_of = self, samples
+        part._part_of, part._own_distances = (self, samples), own_distances
         return part
 
     def distance(self, metric: str = "ibs") -> Matrix:
         if metric not in self._distances:
-            if self._part_of:
+            if self._part_of and not self._own_distances:
                 whole, samples = self._part_of
                 self._distances[metric] = whole.distance(metric)[np.ix_(samples, samples)]
             else:
@@ -114,6 +120,7 @@ class Panel:
     def tree(self, metric: str = "ibs") -> Tree:
         """The tree of the voters and the other well-called samples, less any that cannot join."""
         if metric not in self._trees:
+            require_memory(len(self.voters), itemsize=8)
             distances = self.distance(metric)
             kept = np.arange(len(distances))
             if not self.voters.all():
@@ -135,7 +142,7 @@ class Panel:
         if self._filled is None:
             if self._part_of:
                 whole, samples = self._part_of
-                self._filled = whole.filled().select(samples, self.threads)
+                self._filled = whole.filled().select(samples, self.threads, self._own_distances)
             else:
                 filled = median_filled(self.genotypes, self.voters, self.threads)
                 self._filled = Panel(filled, self.voters, threads=self.threads)

@@ -48,7 +48,7 @@ def save_classification(result: Classification, folder: PathLike, force: bool) -
         _by_species(result, palette),
         _confusion(result, files),
     ]
-    if "rf" in result.calls:
+    if result.outlier_scores is not None:
         sections.append(_outliers(result, palette, files))
     if "nj" in result.calls:
         sections.append(_tree(result, palette, files))

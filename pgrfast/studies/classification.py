@@ -14,7 +14,7 @@ from pgrfast.classifiers.panel import Codes, Panel, Recipe
 from pgrfast.genotypes import Genotypes
 from pgrfast.io.passport import LabelSource
 from pgrfast.output import PathLike
-from pgrfast.studies.species_curation import outlier_scores
+from pgrfast.studies.species_curation import outlier_forest
 from pgrfast.studies.species_input import Account, join_species, poorly_called
 from pgrfast.studies.statistics import confusion, rk
 
@@ -50,7 +50,7 @@ def classify(
     """
     methods = method_names(method)
     table = classify_collection(
-        genotypes, labels, methods, Recipe(paper, trees, seed), threads
+        genotypes, labels, methods, Recipe(paper, trees, seed), threads, outliers=False
     ).predictions
     return table.rename(columns={methods[0]: "predicted"}) if len(methods) == 1 else table
 
@@ -64,6 +64,7 @@ class Classification:
     species: tuple[str, ...]
     codes: Codes  # the recorded species; -1 for none
     calls: dict[str, Codes]  # by method; -1 for ambiguous
+    outlier_scores: NDArray[np.float64] | None  # the forest's
     account: Account
 
     @cached_property
@@ -140,11 +141,6 @@ class Classification:
         checkable: NDArray[np.bool_] = voters[self.codes] > self.panel.voters
         return checkable & (2 * self.dissent > len(self.calls))
 
-    @cached_property
-    def outlier_scores(self) -> NDArray[np.float64]:
-        """The forest's outlier score of each sample. The first use grows a forest."""
-        return outlier_scores(self.panel, np.where(self.panel.voters, self.codes, -1), self.recipe)
-
     def save(self, folder: PathLike, *, force: bool = False) -> None:
         """Write the tables, figures, report.html and run.json, whole or not at all."""
         from pgrfast.report.classification import save_classification
@@ -158,8 +154,12 @@ def classify_collection(
     methods: str | Iterable[str] = PAPER_METHODS,
     recipe: Recipe | None = None,
     threads: int | None = None,
+    outliers: bool = True,
 ) -> Classification:
-    """Run several methods on one collection, and keep all that its report needs."""
+    """Run several methods on one collection, and keep all that its report needs.
+
+    With `outliers`, the forest also gives outlier scores, if it is among the methods.
+    """
     methods, recipe = method_names(methods), recipe or Recipe()
     joined, account = join_species(genotypes, labels)
     voters = joined.codes >= 0
@@ -171,8 +171,14 @@ def classify_collection(
     if "nj" in methods:  # first, since the other methods then reuse its distance matrix
         panel.tree(recipe.metric)
     votes = np.where(voters, joined.codes, -1)[None]
-    calls = {method: prepare(method, panel, recipe)(votes)[0] for method in methods}
+    found = outlier_forest(panel, votes[0], recipe) if outliers and "rf" in methods else None
+    known = {"rf": found.calls} if found and not recipe.paper else {}  # the very same trees
+    calls = {
+        method: known[method] if method in known else prepare(method, panel, recipe)(votes)[0]
+        for method in methods
+    }
     if not recipe.paper:  # naive Bayes would go by the sizes of the species alone
         for column in calls.values():
             column[genotypes.called_per_sample == 0] = -1
-    return Classification(panel, recipe, joined.classes, joined.codes, calls, account)
+    scores = found.scores if found else None
+    return Classification(panel, recipe, joined.classes, joined.codes, calls, scores, account)

@@ -15,7 +15,7 @@ from pgrfast.classifiers.panel import Codes, Panel, Recipe
 from pgrfast.errors import some_of
 from pgrfast.genotypes import Genotypes
 from pgrfast.io.passport import LabelSource
-from pgrfast.output import PathLike
+from pgrfast.output import PathLike, check_space
 from pgrfast.studies import species_curation as curation
 from pgrfast.studies.checkpoint import Checkpoint, Results, digest
 from pgrfast.studies.noise import error_count
@@ -29,6 +29,7 @@ RATES = (0.0625, 0.125, 0.1875)
 
 _QUANTILES = {"low": 0.025, "q1": 0.25, "q3": 0.75, "high": 0.975}
 _BYTES_PER_ROW = 400  # of the table of replicates, while it is being written
+_LEAST_CSV_BYTES_PER_ROW = 25
 
 
 @dataclass(frozen=True)
@@ -159,6 +160,8 @@ def simulate_species(
     )  # fmt: skip
     rows = len(design.cells) * replicates * len(design.methods)
     memory.require(_BYTES_PER_ROW * rows, "The table of results", "Use fewer replicates.")
+    if checkpoint is not None:  # the tables will be saved beside it
+        check_space(checkpoint, _LEAST_CSV_BYTES_PER_ROW * rows)
     joined, account = join_species(genotypes, labels)
     fates = np.where(joined.codes < 0, curation.NO_LABEL, curation.KEPT).astype(object)
     fates[poorly_called(genotypes, joined.codes, account, "so left out")] = curation.POORLY_CALLED

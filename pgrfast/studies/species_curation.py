@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from pgrfast.classifiers.forest import DEFAULT_TREES
 from pgrfast.classifiers.methods import prepare
-from pgrfast.classifiers.outliers import OUTLIER_TREES, forest_outliers
+from pgrfast.classifiers.outliers import OUTLIER_TREES, Outliers, forest_outliers
 from pgrfast.classifiers.panel import Codes, Panel, Recipe
 from pgrfast.errors import InputError
 
@@ -22,7 +22,7 @@ FOREST_OUTLIER = "forest_outlier"
 Fates = NDArray[np.object_]
 
 
-def outlier_scores(panel: Panel, labels: Codes, recipe: Recipe) -> NDArray[np.float64]:
+def outlier_forest(panel: Panel, labels: Codes, recipe: Recipe) -> Outliers:
     """The forest's outlier scores. The paper grew five times as many trees for them."""
     trees = recipe.trees * (OUTLIER_TREES // DEFAULT_TREES if recipe.paper else 1)
     forest = panel.forest(recipe.paper)
@@ -33,7 +33,7 @@ def find_outliers(panel: Panel, labels: Codes, recipe: Recipe) -> Fates:
     """Each sample's fate. The subtree rule stands in for the paper's look at the tree."""
     fates = np.full(len(labels), KEPT, object)
     by_tree = prepare("nj", panel, recipe)(labels[None])[0]
-    fates[outlier_scores(panel, labels, recipe) > OUTLIER_CUTOFF] = FOREST_OUTLIER
+    fates[outlier_forest(panel, labels, recipe).scores > OUTLIER_CUTOFF] = FOREST_OUTLIER
     fates[(by_tree != labels) & (by_tree >= 0)] = TREE_OUTLIER
     return fates
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pgrfast.classifiers.methods import prepare
+from pgrfast.classifiers.methods import METHODS, prepare
 from pgrfast.classifiers.panel import Classifier, Codes, Panel, Recipe
 from pgrfast.errors import InputError
 from pgrfast.studies.checkpoint import Results
@@ -15,10 +15,11 @@ from pgrfast.studies.replicates import Cell, Seeds, check_replicates, seed_seque
 
 NOISE_KINDS = ("random", "similar")
 
-# Labellings of one draw share most of the forest's and naive Bayes's work, so batches are large.
-_LABELS_PER_BATCH = 40_000
+# Labellings of one draw share most of the forest's and naive Bayes's work, so batches are large,
+# as long as they take seconds: a kill loses the batches in flight.
 _MOST_PER_BATCH = 500
 _MOST_PER_BATCH_REDRAWN = 20
+_SAMPLES_IN_A_FULL_BATCH = 80
 
 
 @dataclass(frozen=True)
@@ -91,10 +92,11 @@ class Experiment:
 
     @property
     def batch_size(self) -> int:
-        fitting = _LABELS_PER_BATCH // (len(self._members) * max(self._design.per_species))
-        return max(
-            1, min(fitting, _MOST_PER_BATCH_REDRAWN if self._design.redraw else _MOST_PER_BATCH)
-        )
+        design = self._design
+        most = _MOST_PER_BATCH_REDRAWN if design.redraw else _MOST_PER_BATCH
+        size = len(self._members) * max(design.per_species) / _SAMPLES_IN_A_FULL_BATCH
+        refits = design.redraw or any(METHODS[name].refits for name in design.methods)
+        return max(1, int(most / max(1, size**2 if refits else size)))
 
     def run(self, cell: Cell, seeds: Seeds) -> Results:
         """Count the `correct` and the `ambiguous` calls: replicates x methods."""
@@ -109,7 +111,8 @@ class Experiment:
         return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
 
     def _draw(self, panel: Panel, size: int, rng: np.random.Generator, recipe: Recipe) -> _Draw:
-        part = panel.select(np.concatenate([rng.permutation(m)[:size] for m in self._members]))
+        drawn = np.concatenate([rng.permutation(members)[:size] for members in self._members])
+        part = panel.select(drawn, own_distances=not self._design.redraw)
         truth = np.repeat(np.arange(len(self._members), dtype=np.int32), size)
         return _Draw(truth, [prepare(method, part, recipe) for method in self._design.methods])
 
