@@ -33,6 +33,8 @@ static format_keys read_format(const vcf_parser *parser, const char *key, const 
             if (!memcmp(key, "DP", 2)) total_depth = index;
             if (!memcmp(key, "AD", 2)) allele_depths = index;
         }
+        if (key_end - key == 3 && !memcmp(key, "LAD", 3) && allele_depths < 0) /* VCF 4.5 */
+            allele_depths = index;
         key = key_end + 1;
     }
     return (format_keys){call, !needs_depth ? -1 : total_depth < 0 ? allele_depths : total_depth};

@@ -27,10 +27,14 @@ def create(path: Path) -> Iterator[Any]:
         yield file
 
 
-def open_file(path: Path) -> Any:
+@contextmanager
+def open_file(path: Path) -> Iterator[Any]:
     """An `h5py.File` for reading, which takes no lock. Use it inside `read_errors`."""
+    # A Python file object is never locked. With `locking=False` instead, HDF5 would not let one
+    # process have the file open both here and in plain h5py.
     # Tiles are read whole and once, so a chunk cache would only add a copy.
-    return h5py.File(path, "r", locking=False, rdcc_nbytes=0)
+    with path.open("rb") as stream, h5py.File(stream, "r", rdcc_nbytes=0) as file:
+        yield file
 
 
 def format_name(file: Any) -> str:

@@ -2,7 +2,9 @@
 
 import json
 import os
+import weakref
 from collections import Counter
+from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -97,7 +99,9 @@ class Store:
     def _readers(self) -> dict[str, hdf5.TiledReader]:
         # Threads that race here each open the file, which does no harm.
         if self._opened is None or self._opened[0] != os.getpid():
-            file = hdf5.open_file(self.path)
+            opened = ExitStack()
+            weakref.finalize(self, opened.close)  # also at exit, while HDF5 can still call Python
+            file = opened.enter_context(hdf5.open_file(self.path))
             _check_format(self.path, file)
             readers = {name: hdf5.TiledReader(file, name) for name in file["checksums"]}
             fingerprint = crc32(b"".join(readers[name].checksums.tobytes() for name in readers))

@@ -41,6 +41,7 @@ class Tree:
         """The tree as one line of Newick, with names quoted where the format needs it.
 
         Negative branches, which many viewers cannot draw, are written as 0 unless kept.
+        R's ape 5.7 leaves the quotes on a quoted name, and reads one with an apostrophe as NA.
         """
         lengths = self.lengths if keep_negative else self.lengths.clip(0)
         return newick.format_tree(self.names, self.parents, lengths, self.preorder)

@@ -89,6 +89,12 @@ def test_plain_h5py_reads_it_as_documented():
         assert file["checksums/planes"][0, 0] == zlib.crc32(file["planes"][:])
 
 
+def test_plain_h5py_may_have_it_open_at_the_same_time(saved):
+    genotypes = pgrfast.read(saved)
+    with h5py.File(saved) as file:
+        assert pgrfast.read(saved).shape == genotypes.shape == (len(file["samples"]), 5)
+
+
 def test_foreign_and_too_new_files_have_their_own_errors(saved):
     with h5py.File(saved, "r+") as file:
         file.attrs["version"] = 2

@@ -1,10 +1,12 @@
 import io
+import itertools
 
 import numpy as np
 import pytest
 from tree_twins import MATRICES, assert_textbook, hollow, ladder, names_for, paths_and_splits
 
 from pgrfast import InputError, memory, neighbor_joining, trees
+from pgrfast._kernels.nj import Joining
 from pgrfast.errors import LimitError
 
 ODD_NAMES = ["PI 123_4", "a_b", "Zea (wild), 2", "x:y;z", "[1]", "Vitis × é", "007", "1E3"]
@@ -117,6 +119,19 @@ def test_names_survive_ape(r_script, rng, tmp_path):
     file.write_text(tree.newick() + "\n", encoding="utf-8")
     printed = r_script("ape", f"writeLines(read.tree('{file.as_posix()}')$tip.label)")
     assert {name.strip("'") for name in printed.splitlines()} == set(ODD_NAMES)  # ape keeps quotes
+
+
+@pytest.mark.parametrize("kind", ["random", "pairwise deletion", "clones", "star"])
+def test_a_call_into_c_ends_after_its_effort(kind, rng):
+    """So Ctrl-C acts at once, whatever the matrix."""
+    joining = Joining(MATRICES[kind](200, rng), np.arange(200, dtype=np.int32))
+    joining.inspect(slice(None))
+    joining.arrange()
+    joining.load(slice(None))
+    left = [200]
+    while left[-1]:
+        left.append(joining.join(2000))
+    assert all(before - after < 50 for before, after in itertools.pairwise(left))
 
 
 def test_a_ladder_of_50000_leaves():

@@ -226,6 +226,11 @@ def test_a_depth_filter_needs_depths(read):
         read(vcf_text(3, [record(GOOD)]), min_depth=5)
 
 
+def test_local_allele_depths_count_as_reads(read):
+    text = vcf_text(2, [record(["0/1:1:2,3", "0/1:1:2,2"], "GT:LAA:LAD")])
+    assert genotypes_of(read(text, min_depth=5)) == [[(0, 1), None]]
+
+
 def test_the_conformance_files_of_the_specification(real_data):
     n_read = 0
     for path in (real_data / "hts-specs-vcf").glob("*/*.vcf"):
