@@ -11,31 +11,38 @@ A contestant is a function, or a command line that is timed as a whole process.
 from pathlib import Path
 
 import pytest
-from harness import Panel, Race, format_results
+from harness import Panel, Race, Survey, format_results
 
 from pgrfast._kernels.core import simd_paths
 
 _results = []
+_survey = Survey()
 
 
 def pytest_addoption(parser):
     parser.addoption("--large", action="store_true", help="also run the jobs that take minutes")
+    parser.addoption("--survey", action="store_true", help="also time everything on many inputs")
     parser.addoption("--panels", type=Path, help="folder in which to keep the simulated inputs")
 
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "large: takes minutes, and runs only with --large")
+    config.addinivalue_line("markers", "survey: has no peer, and runs only with --survey")
 
 
 def pytest_runtest_setup(item):
-    if item.get_closest_marker("large") and not item.config.getoption("--large"):
-        pytest.skip("takes minutes: add --large")
+    for slow in ("large", "survey"):
+        if item.get_closest_marker(slow) and not item.config.getoption(slow):
+            pytest.skip(f"takes minutes: add --{slow}")
 
 
 def pytest_terminal_summary(terminalreporter):
     if _results:
         terminalreporter.section("pgrfast beside its peers")
         terminalreporter.write_line(format_results(_results))
+    for title, table in _survey.tables():
+        terminalreporter.section(title)
+        terminalreporter.write_line(table)
 
 
 @pytest.fixture
@@ -48,6 +55,11 @@ def panel(request):
 @pytest.fixture
 def race(benchmark):
     return Race(benchmark, _results)
+
+
+@pytest.fixture
+def survey():
+    return _survey
 
 
 @pytest.fixture

@@ -153,6 +153,27 @@ class Race:
             self._results.append(Result(job, best, rival.name, theirs, aim))
 
 
+class Survey:
+    """Single timings, gathered in tables of inputs by jobs."""
+
+    def __init__(self):
+        self._cells = {}
+
+    def __call__(self, title, row, column, job):
+        """Time a command or a function, and return what the function does."""
+        returned = []
+        timing = measure((lambda: returned.append(job())) if callable(job) else job)
+        cell = ", ".join(filter(None, _cells(timing)))
+        self._cells.setdefault(title, {}).setdefault(row, {})[column] = cell
+        return returned[0] if returned else None
+
+    def tables(self):
+        for title, rows in self._cells.items():
+            columns = [*{column: None for cells in rows.values() for column in cells}]
+            body = [[row, *(cells.get(c, "") for c in columns)] for row, cells in rows.items()]
+            yield title, _markdown([["input", *columns], *body])
+
+
 def measure(job, self_timed=False):
     if callable(job):
         start = time.perf_counter()
@@ -168,7 +189,6 @@ def measure(job, self_timed=False):
 
 
 def format_results(results):
-    """A Markdown table."""
     rows = [["job", "pgrfast", "peak", "peer", "its time", "its peak", "ratio", "target"]]
     for result in results:
         row = [result.job, *_cells(result.ours), result.peer_name, "", "", "", ""]
@@ -178,6 +198,10 @@ def format_results(results):
             if result.target:
                 row[7] = f"{result.target:g}x" + (" MISSED" if ratio < result.target else "")
         rows.append(row)
+    return _markdown(rows)
+
+
+def _markdown(rows):
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     rows.insert(1, ["-" * width for width in widths])
     return "\n".join("| " + " | ".join(map(str.ljust, row, widths)) + " |" for row in rows)

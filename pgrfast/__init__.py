@@ -9,6 +9,7 @@ __version__ = "0.1.0"
 _MODULE_OF = {
     "Genotypes": "genotypes",
     "InputError": "errors",
+    "Neighbors": "neighbors",
     "PgrfastError": "errors",
     "Tree": "trees",
     "assign": "curation.assignment",
@@ -25,9 +26,32 @@ _MODULE_OF = {
     "simulate_trait": "studies.trait",
     "verbose": "progress",
 }
-_PUBLIC_MODULES = ("datasets", "errors", "estimators")
+_PUBLIC_MODULES = ("datasets", "errors", "estimators", "memory")
 
-if not TYPE_CHECKING:
+if TYPE_CHECKING:
+    from pgrfast import datasets as datasets
+    from pgrfast import errors as errors
+    from pgrfast import estimators as estimators
+    from pgrfast import memory as memory
+    from pgrfast.curation.assignment import assign as assign
+    from pgrfast.curation.auditing import audit as audit
+    from pgrfast.distances import distance as distance
+    from pgrfast.errors import InputError as InputError
+    from pgrfast.errors import PgrfastError as PgrfastError
+    from pgrfast.genotypes import Genotypes as Genotypes
+    from pgrfast.io.passport import read_labels as read_labels
+    from pgrfast.io.reading import import_genotypes as import_genotypes
+    from pgrfast.io.reading import read as read
+    from pgrfast.neighbors import Neighbors as Neighbors
+    from pgrfast.neighbors import nearest_neighbors as nearest_neighbors
+    from pgrfast.progress import verbose as verbose
+    from pgrfast.studies.classification import classify as classify
+    from pgrfast.studies.prediction import predict as predict
+    from pgrfast.studies.species import simulate_species as simulate_species
+    from pgrfast.studies.trait import simulate_trait as simulate_trait
+    from pgrfast.trees import Tree as Tree
+    from pgrfast.trees import neighbor_joining as neighbor_joining
+else:
     __all__ = [*_MODULE_OF]
 
     def __getattr__(name: str) -> object:

@@ -16,7 +16,12 @@ _verbose = ContextVar("verbose", default=False)
 
 @contextmanager
 def verbose(enabled: bool = True) -> Iterator[None]:
-    """Show what pgrfast is doing on stderr; `verbose(False)` silences an inner step."""
+    """Show what pgrfast is doing on stderr; `verbose(False)` silences an inner step.
+
+    >>> import pgrfast
+    >>> with pgrfast.verbose():
+    ...     d = pgrfast.distance(pgrfast.Genotypes.from_dosage([[0, 1], [1, 1]]))
+    """
     token = _verbose.set(enabled)
     try:
         yield

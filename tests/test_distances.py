@@ -119,6 +119,13 @@ def test_a_store_gives_the_same_distances(tmp_path):
     assert_array_equal(distance(pgrfast.read(tmp_path / "panel.h5")), distance(genotypes))
 
 
+def test_other_genotypes_are_aligned_by_marker():
+    genotypes = datasets.make_collection(20, 60, 2).genotypes
+    shared = genotypes[:, 10:50]
+    found = distance(genotypes[:5, :50], other=genotypes[5:, :9:-1])
+    assert_array_equal(found, distance(shared)[:5, 5:])
+
+
 def test_mistakes_are_named():
     genotypes = Genotypes.from_dosage([[0, 1]])
     with pytest.raises(InputError, match="ibs, mismatch"):

@@ -1,5 +1,6 @@
 """What a program that embeds pgrfast relies on: quiet, light, interruptible and thread-safe."""
 
+import multiprocessing
 import signal
 import subprocess
 import sys
@@ -9,6 +10,7 @@ from concurrent.futures import CancelledError, ThreadPoolExecutor
 import joblib
 import numpy as np
 import pytest
+from clusters import loopback_cluster
 from numpy.testing import assert_array_equal
 
 import pgrfast
@@ -71,6 +73,30 @@ def test_joblib_workers_do_not_oversubscribe(backend):
     run = joblib.Parallel(max(2, cores), backend=backend)
     assert set(run(joblib.delayed(parallel.resolve_threads)(None) for _ in range(4))) == {1}
     assert parallel.resolve_threads(None) == cores
+
+
+@pytest.mark.outside
+@pytest.mark.parametrize("method", ["fork", "spawn"])
+def test_a_child_process_can_audit_after_its_parent_has(collection, method):
+    arguments = collection.genotypes, collection.labels
+    expected = pgrfast.audit(*arguments, threads=2).accessions
+    with multiprocessing.get_context(method).Pool(1) as pool:
+        found = pool.apply_async(pgrfast.audit, arguments, {"threads": 2}).get(120)
+    assert found.accessions.equals(expected)
+
+
+@pytest.mark.outside
+def test_tiles_on_a_cluster_equal_a_local_run(pgrfast_cli, tmp_path):
+    datasets.make_collection(2100, 300).genotypes.save(tmp_path / "panel.h5")
+    genotypes = pgrfast.read(tmp_path / "panel.h5")
+    expected, nearest = pgrfast.distance(genotypes), pgrfast.nearest_neighbors(genotypes, 3)
+    with loopback_cluster(2) as cluster, cluster.get_client() as client:
+        with joblib.parallel_config("dask"):
+            assert_array_equal(pgrfast.nearest_neighbors(genotypes, 3).indices, nearest.indices)
+        assert sum(client.run(lambda dask_worker: dask_worker.state.executed_count).values()) >= 6
+        arguments = ["distance", tmp_path / "panel.h5", "-o", tmp_path / "d.npy"]
+        assert pgrfast_cli(*arguments, "--scheduler", cluster.scheduler_address).exit_code == 0
+    assert_array_equal(np.load(tmp_path / "d.npy"), expected)
 
 
 def test_abandoned_work_stops_and_leaves_no_thread():

@@ -5,7 +5,6 @@ A command's module defines `command`, and imports the library only inside it, so
 """
 
 import importlib
-import importlib.util
 import os
 import signal
 import sys
@@ -37,10 +36,10 @@ class _Commands(click.Group):
         return list(_MODULE_OF)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        module = f"pgrfast.cli.{_MODULE_OF.get(cmd_name)}"
-        if not importlib.util.find_spec(module):
+        if cmd_name not in _MODULE_OF:
             return None
-        command: click.Command = importlib.import_module(module).command
+        module = importlib.import_module(f"pgrfast.cli.{_MODULE_OF[cmd_name]}")
+        command: click.Command = module.command
         return command
 
     def invoke(self, ctx: click.Context) -> object:
