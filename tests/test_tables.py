@@ -387,7 +387,13 @@ class TestDoubtAndBadInput:
     @pytest.mark.parametrize(
         ("coding", "cell"),
         [("dosage", cell) for cell in ("3", "4", "9", "120", "0.97", "AG", "x1")]
-        + [("two letters", "AQ"), ("two letters", "2"), ("AB", "CC"), ("sizes", "02-Jan")],
+        + [
+            ("two letters", "AQ"),
+            ("two letters", "2"),
+            ("two letters", "AG."),
+            ("AB", "CC"),
+            ("sizes", "02-Jan"),
+        ],
     )
     def test_one_wrong_cell_is_located(self, read, panel, coding, cell, row, column):
         rows = table_rows(panel, CODINGS[coding][1])

@@ -95,7 +95,22 @@ def test_numbered_groups(read, panel):
     assert read(write.structure(panel)).groups[::8] == ("1", "2", "3")
 
 
+@pytest.mark.parametrize("write_report", [write.hapmap, partial(write.dart_one_row, stars=0)])
+def test_a_report_edited_in_a_spreadsheet(read, panel, write_report):
+    text = write_report(panel).replace("\t", ",").replace("RepAvg", "Rep Avg")
+    header = text.partition("\n")[0]
+    g = read(f"{text}{header}\nTotal{',7' * header.count(',')}\n")
+    assert_same_calls(g, panel)
+    assert g.provenance.dropped == {"rows of other data": 2}
+    with pytest.raises(InputError, match="no rows of calls"):
+        read(header + "\n")
+
+
 class TestHapMap:
+    def test_positions_as_r_writes_them(self, read, panel):
+        g = read(write.hapmap(panel).replace("\t100\t", "\t1e+02\t"))
+        assert g.sites.positions.tolist() == list(range(10, 410, 10))
+
     def test_alleles_come_from_the_column_and_from_the_calls(self, read):
         rows = [
             ("T/C", "TT CC CA NN"),

@@ -1,6 +1,7 @@
 """Matching IDs that were typed twice, in time linear in the number of IDs."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 
@@ -10,7 +11,9 @@ _MOST_IDS_FOR_SLIPS = 20_000
 
 def fold(text: str) -> str:
     """Return an ID without the differences that never matter: letter case and spaces."""
-    return "".join(text.split()).replace("\u200b", "").casefold()
+    if not text.isascii():  # macOS keeps an accent apart from its letter
+        text = unicodedata.normalize("NFKC", text).replace("\u200b", "")
+    return "".join(text.split()).casefold()
 
 
 def one_letter_less(word: str) -> set[str]:
@@ -88,7 +91,7 @@ def _unique(pairs: Iterable[tuple[str, str]]) -> dict[str, str]:
 
 
 def _numbers(text: str) -> list[str]:
-    return re.findall(r"\d+", text)
+    return re.findall(r"\d+", text if text.isascii() else unicodedata.normalize("NFKC", text))
 
 
 def skeletons(ids: Sequence[str]) -> list[str]:

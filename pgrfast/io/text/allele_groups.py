@@ -17,18 +17,32 @@ _SIZES = (2, 3, 4, 6, 8)
 _TELLING_GROUPS = 3  # fewer groups of similar names, such as A1 A2 B1 B2, may be chance
 
 
-def columns_per_call(
+def cells_per_call(
     path: Path, layout: Layout, options: ReadOptions, known: frozenset[str]
-) -> int:
-    """1, unless the header, the cells and the options together show otherwise."""
-    names = layout.header[layout.lead : layout.stop]
+) -> tuple[int, int]:
+    """The rows and the columns that the alleles of one call take."""
     cells = {tidy(cell) for cell in layout.some_calls if shape(cell)}
-    size = group_size(names)
     if any(shape(cell) in ("numbers", "letters", "split letters") for cell in cells):
-        return 1
+        return 1, 1
+    if options.ploidy == 1 or any(len(cell) > 4 and cell.isdigit() for cell in cells):
+        return 1, 1  # 120124 is a whole call
+    size = group_size(layout.header[layout.lead : layout.stop])
+    if size == 1 and (depth := _rows_per_call(layout, cells, options)) > 1:
+        return depth, 1
+    return 1, _columns_per_call(path, layout, cells, size, options, known)
+
+
+def _columns_per_call(
+    path: Path,
+    layout: Layout,
+    cells: set[str],
+    size: int,
+    options: ReadOptions,
+    known: frozenset[str],
+) -> int:
+    """1, unless the header, whose names come in groups of `size`, and the cells show otherwise."""
+    names = layout.header[layout.lead : layout.stop]
     if "size" in layout.shapes or options.coding == "alleles":
-        if any(len(cell) > 4 and cell.isdigit() for cell in cells) or options.ploidy == 1:
-            return 1  # 120124 is a whole call
         size = size if size > 1 else options.ploidy or 1
     elif size == 1 or options.coding:
         return 1
@@ -52,30 +66,16 @@ def columns_per_call(
     return size
 
 
-def rows_per_call(layout: Layout, options: ReadOptions) -> int:
-    """1, unless cells hold one allele and the rows' names come in groups as a header's may."""
-    cells = {tidy(cell) for cell in layout.some_calls if shape(cell)}
-    are_sizes = "size" in layout.shapes and all(shape(cell) in ("size", "count") for cell in cells)
-    if (
-        layout.name_column is None
-        or options.ploidy == 1
-        or any(len(cell) > 4 and cell.isdigit() for cell in cells)
-    ):
-        return 1
-    if not (
-        are_sizes
-        or options.coding == "alleles"
-        or ("letter" in layout.shapes and cells <= set("ACGT0"))
-    ):
-        return 1
+def _rows_per_call(layout: Layout, cells: set[str], options: ReadOptions) -> int:
+    """1, unless the names of the rows come in groups, as those of a header may."""
     names = layout.some_names
-    for size in _SIZES:
-        whole = names[: len(names) // size * size]
+    if "letter" in layout.shapes:
         # Letters are whole calls of inbred lines too, so L1a and L1b may be two markers.
-        is_telling = len(whole) > size and (
-            "letter" not in layout.shapes or names[1] in ("", names[0])
-        )
-        if is_telling and _are_grouped(whole, size):
+        may_be_alleles = cells <= set("ACGT0") and names[1:2] in ([""], names[:1])
+    else:
+        may_be_alleles = "size" in layout.shapes or options.coding == "alleles"
+    for size in _SIZES if may_be_alleles else ():
+        if len(names) >= 2 * size and _are_grouped(names[: len(names) // size * size], size):
             return size
     return 1
 

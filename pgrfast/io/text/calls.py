@@ -160,6 +160,8 @@ def a_and_b(ploidy: int = 2) -> Scheme:
 def _letters(cell: str, ploidy: int, is_allele: Callable[[str], object]) -> Call | None:
     parts = split_alleles(cell)
     if len(parts) == 1:
+        if len(cell) > 2 and re.search(r"[.*]", cell) and cell.strip(".*"):
+            return None  # a remark, as in AG*
         parts = list(cell * ploidy if len(cell) == 1 else cell)
     if len(parts) > MAX_PLOIDY or not all(part in _GAPS or is_allele(part) for part in parts):
         return None

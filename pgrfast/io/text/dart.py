@@ -16,6 +16,7 @@ from pgrfast.io.text import calls
 from pgrfast.io.text.calls import GAP, Scheme
 from pgrfast.io.text.document import Document, Row, filled
 from pgrfast.io.text.layout import named_column
+from pgrfast.io.text.other_rows import without_other_rows
 from pgrfast.io.text.packing import Markers, Packed, pack_all, pack_chunk
 from pgrfast.io.text.scanning import Chunk, RowFormat, join_rows, scan, whole_groups
 
@@ -40,7 +41,7 @@ class _Report:
 
     def column(self, *patterns: str) -> int | None:
         """The first column about markers that fits the first pattern that any fits."""
-        names = [name.casefold() for name in self.header.cells[: self.lead]]
+        names = list(map(_key, self.header.cells[: self.lead]))
         fits = (k for p in patterns for k, name in enumerate(names) if re.fullmatch(p, name))
         return next(fits, None)
 
@@ -68,6 +69,8 @@ def open_source(document: Document, options: ReadOptions) -> Source:
         return pack_chunk(document.path, chunk, scheme, _markers(report, chunk), samples)
 
     provenance = Provenance("dart", [document.path], scheme.name)
+    named = report.column(*_IDS) or 0
+    chunks = without_other_rows(chunks, provenance, named, [report.header.cells[named], *samples])
     if is_two_row:
         chunks = (_paired(document, report, chunk) for chunk in whole_groups(document, chunks, 2))
     return Source(samples, pack_all(pack, chunks, provenance, options.threads), provenance)
@@ -81,7 +84,7 @@ def check_plain_table(
     if has_dart_ids and any(_are_pairs(ids[:100], [])):
         problem = "the markers have the IDs of a two-row DArT report, but its headings are gone."
         raise file_error(document.path, f"{problem} Use the file as DArT sent it.")
-    if (has_dart_ids or id_heading.casefold() in ("alleleid", "cloneid")) and "2" in spellings:
+    if (has_dart_ids or _key(id_heading) in ("alleleid", "cloneid")) and "2" in spellings:
         raise file_error(
             document.path,
             "the markers have DArT's IDs, so a heterozygote may be 2, as DArT has it, or 1. "
@@ -89,10 +92,14 @@ def check_plain_table(
         )
 
 
+def _key(heading: str) -> str:
+    return heading.casefold().replace(" ", "")
+
+
 def _find_header(document: Document) -> Row | None:
     below_stars = False
     for row in document.rows:
-        names = {cell.casefold() for cell in row.cells[:100]}
+        names = set(map(_key, row.cells[:100]))
         n_known = sum(bool(_METADATA.fullmatch(name)) for name in names)
         # Other tables have a MarkerName, and clonal crops a CloneID.
         is_own = "alleleid" in names or n_known > (2 if "cloneid" in names else 3)
@@ -108,7 +115,7 @@ def _read_report(document: Document, options: ReadOptions) -> _Report:
         problem = "no row has DArT's headings (AlleleID, CloneID or MarkerName)."
         raise file_error(document.path, f"{problem} Leave out --format.")
     stars = [row.cells for row in document.rows if row.line < header.line and row.cells[0] == "*"]
-    known = {k for k, name in enumerate(header.cells) if _METADATA.fullmatch(name.casefold())}
+    known = {k for k, name in enumerate(header.cells) if _METADATA.fullmatch(_key(name))}
     # Stars can be missing, so the samples start after the last one.
     last_stars = (max(k for k, cell in enumerate(cells) if cell == "*") for cells in stars)
     lead = 1 + min(last_stars, default=max(known))

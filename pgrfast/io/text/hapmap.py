@@ -6,6 +6,7 @@ from pgrfast.io.headings import role
 from pgrfast.io.options import ReadOptions
 from pgrfast.io.text import calls, table
 from pgrfast.io.text.document import Document, Row, filled
+from pgrfast.io.text.other_rows import without_other_rows
 from pgrfast.io.text.packing import Markers, Packed, pack_all, pack_chunk
 from pgrfast.io.text.scanning import Chunk, RowFormat, scan
 
@@ -38,6 +39,7 @@ def open_source(document: Document, options: ReadOptions) -> Source:
     row_format = RowFormat(document.separator, _FIXED_COLUMNS, len(samples))
     chunks = scan(document, header.line + 1, row_format, options)
     provenance = Provenance("hapmap", [document.path])
+    chunks = without_other_rows(chunks, provenance, 0, [header.cells[0], *samples])
     return Source(samples, pack_all(pack, chunks, provenance, options.threads), provenance)
 
 

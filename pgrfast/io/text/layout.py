@@ -41,6 +41,12 @@ class Layout:
     def some_calls(self) -> frozenset[str]:
         return frozenset(chain.from_iterable(self.some_rows))
 
+    @property
+    def spells_out_missing(self) -> bool:
+        """Whether a missing call is written as NA or the like, and never left blank."""
+        has_blanks = any("" in cells for cells in self.some_rows if any(cells))
+        return not has_blanks and any(cell and shape(cell) == "" for cell in self.some_calls)
+
 
 def find_layout(document: Document, options: ReadOptions, known: frozenset[str]) -> Layout:
     """Tell titles, header and text columns from calls. `known` holds folded sample IDs."""

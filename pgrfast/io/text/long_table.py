@@ -18,7 +18,7 @@ from pgrfast.io.text import calls
 from pgrfast.io.text.document import BLANKS, Document, Row
 from pgrfast.io.text.inference import infer_scheme
 from pgrfast.io.text.packing import Markers, pack_spool, unknown_call
-from pgrfast.io.text.scanning import TOO_VARIED, Chunk
+from pgrfast.io.text.scanning import NO_ROWS, TOO_VARIED, Chunk
 from pgrfast.io.text.spool import Spool
 from pgrfast.parallel import ranges
 
@@ -51,7 +51,7 @@ def open_source(document: Document, options: ReadOptions) -> Source:
     for first_line, batch in _batches(document, columns, [sample, columns.marker, *columns.call]):
         grid.add(first_line, *batch)
     if not grid.markers:
-        raise file_error(document.path, "there are no rows of calls below the header.")
+        raise file_error(document.path, NO_ROWS)
 
     samples, ids = (_decoded(document, names) for names in (grid.samples, grid.markers))
     spool = Spool(document, grid.chunks())

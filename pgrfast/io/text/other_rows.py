@@ -1,48 +1,65 @@
-"""Rows among a plain table's calls that hold none: totals, subtitles and the header again."""
+"""Rows among the calls that hold none: totals, subtitles, units and the header again."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
+from pgrfast import progress
+from pgrfast.blocks import Provenance
+from pgrfast.errors import some_of
 from pgrfast.io.spelling import fold
 from pgrfast.io.text.calls import shape
-from pgrfast.io.text.layout import Layout
 from pgrfast.io.text.scanning import Chunk, take_rows
 
 _SUMMARIES = {"total", "totals", "sum", "mean", "average", "missing", "call rate", "maf"}
 
 
 def without_other_rows(
-    chunks: Iterable[Chunk], layout: Layout, known: frozenset[str], left_out: list[str]
+    chunks: Iterable[Chunk],
+    provenance: Provenance,
+    name_column: int,
+    header: Sequence[str],
+    *,
+    known: Collection[str] = (),
+    blanks_are_text: bool = False,
 ) -> Iterator[Chunk]:
-    """Pass on the rows of calls, and add the names of the others to `left_out`."""
-    column = layout.name_column
-    if column is None:
-        yield from chunks
-        return
-    headings = [name.replace('"', "") for name in layout.header[layout.lead : layout.stop]]
-    suspects = _SUMMARIES | {layout.header[column].casefold()}
-    # A row of blanks is a failed sample or marker, unless missing calls are written another way.
-    blanks_are_text = not any("" in cells for cells in layout.some_rows if any(cells)) and any(
-        cell and shape(cell) == "" for cell in layout.some_calls
-    )
+    """Pass on the rows of calls, and report the others.
+
+    `header` holds the heading of the names, then those of the calls. A row of blanks is a failed
+    sample or marker if it has a name, unless missing calls are written in another way.
+    """
+    corner, *headings = (name.replace('"', "") for name in header)
+    suspects = _SUMMARIES | {corner.casefold(), ""}
 
     def is_other(chunk: Chunk, row: int, is_blank: bool) -> bool:
-        name = chunk.text[column][row]
+        name = chunk.text[name_column][row]
         if fold(name) in known:
             return False
-        if is_blank:
-            return blanks_are_text or "=" in name or ": " in name
+        if not name and all(shape(chunk.spellings[token]) == "" for token in chunk.tokens[row]):
+            return True
+        if is_blank and (blanks_are_text or "=" in name or ": " in name):
+            return True
         cells = (chunk.spellings[token].replace('"', "").strip() for token in chunk.tokens[row])
         return name.casefold() in _SUMMARIES or all(map(str.__eq__, cells, headings))
 
+    left_out = []
     for chunk in chunks:
-        names, blank = chunk.text[column], _blank_rows(chunk)
-        named = {row for row, name in enumerate(names) if name.casefold() in suspects}
+        names, blank = chunk.text[name_column], _blank_rows(chunk)
+        named = set()
+        if not suspects.isdisjoint(map(str.casefold, names)):
+            named = {row for row, name in enumerate(names) if name.casefold() in suspects}
         others = {row for row in named | blank if is_other(chunk, row, row in blank)}
-        left_out += [names[row] for row in sorted(others)]
+        left_out += [names[row] or f"line {chunk.lines[row]}" for row in sorted(others)]
         if not others:
             yield chunk
         elif len(others) < len(names):
             yield take_rows(chunk, [row for row in range(len(names)) if row not in others])
+    report_set_aside("rows", left_out, provenance)
+
+
+def report_set_aside(kind: str, names: Sequence[str], provenance: Provenance) -> None:
+    """Name the rows or columns that were judged to hold no calls."""
+    if names:
+        provenance.dropped[f"{kind} of other data"] += len(names)
+        progress.note(f"{provenance.files[0]}: these {kind} hold no calls: {some_of(names)}.")
 
 
 def _blank_rows(chunk: Chunk) -> set[int]:

@@ -4,6 +4,7 @@ Markers that show the same spellings and list the same alleles share one transla
 Python decides a few dozen cases and C applies them to every call.
 """
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -26,6 +27,9 @@ from pgrfast.sites import UNKNOWN, Sites
 
 Part = TypeVar("Part")
 
+# One comma or point before three digits may be a decimal mark, and 1.2E+07 has lost digits.
+_THOUSANDS = re.compile(r"\d{1,3}(([.,]\d{3}){2,}|([\s']\d{3})+)")
+_WHOLE = re.compile(r"\d{1,15}[.,]0{1,2}|\d[eE]\+0\d")
 _MAX_FLAGS = 1 << 24  # markers x spellings looked at in one go
 
 
@@ -149,9 +153,29 @@ def _pack_block(
         narrowest.T if by_column else narrowest, [case.coding for case in cases], case_of
     )
     alleles = [cases[number].alleles for number in case_of.tolist()]
-    sites = Sites.from_columns(markers.ids, markers.chromosomes, markers.positions, alleles)
+    sites = Sites.from_columns(
+        markers.ids, _whole(markers.chromosomes), _whole(markers.positions), alleles
+    )
     halves = translate_tokens(tokens, by_column, half_tables, case_of) if half_tables.any() else 0
     return Packed(MarkerBlock(calls, sites), int(np.count_nonzero(halves)))
+
+
+def _whole(cells: Sequence[str] | None) -> Sequence[str] | None:
+    """Undo what R and spreadsheets do to whole numbers, so that positions match between files.
+
+    >>> _whole(["1e+05", "1500.0", "1,234,567", "12.345", "1.2E+07", "1H"])
+    ['100000', '1500', '1234567', '12.345', '1.2E+07', '1H']
+    """
+    if cells is None or "".join(cells).isalnum():
+        return cells
+
+    def undo(cell: str) -> str:
+        if _THOUSANDS.fullmatch(cell):
+            return re.sub(r"\D", "", cell)
+        return str(int(float(cell.replace(",", ".")))) if _WHOLE.fullmatch(cell) else cell
+
+    undone = {cell: undo(cell) for cell in set(cells)}
+    return [undone[cell] for cell in cells]
 
 
 @lru_cache(maxsize=4096)

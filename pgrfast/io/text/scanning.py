@@ -22,6 +22,7 @@ TOO_VARIED = (
     f"the calls are spelled in more than {MAX_SPELLINGS:,} ways. If they are imputed dosages, "
     "round them to whole copies."
 )
+NO_ROWS = "there are no rows of calls below the header. Copy or export the file again."
 
 
 class RowFormat(NamedTuple):
@@ -71,6 +72,8 @@ def scan(
                     raise file_error(document.path, problem, first_line - 1)
                 seen.update(part.spellings)
                 yield chunk
+    if not seen:
+        raise file_error(document.path, NO_ROWS)
 
 
 def scan_records(

@@ -10,7 +10,7 @@ from pgrfast._kernels.cells import MAX_SPELLINGS
 from pgrfast.errors import file_error
 from pgrfast.io.scratch import Scratch
 from pgrfast.io.text.document import Document
-from pgrfast.io.text.scanning import TOO_VARIED, Chunk, Tokens, renumber
+from pgrfast.io.text.scanning import NO_ROWS, TOO_VARIED, Chunk, Tokens, renumber
 from pgrfast.parallel import ranges
 
 _STRIPS = 128  # reading by columns takes a read for each strip of each chunk
@@ -39,7 +39,7 @@ class Spool:
         for chunk in chunks:
             self._append(chunk)
         if not self.n_rows:
-            raise file_error(self.path, "there are no rows of calls below the header.")
+            raise file_error(self.path, NO_ROWS)
         self.spellings = list(self._numbers)
         self.lines = np.concatenate(self._lines)
 

@@ -1,30 +1,24 @@
 """Plain genotype tables, which follow no standard."""
 
-from pgrfast import progress
 from pgrfast.blocks import Provenance, Source
-from pgrfast.errors import file_error, some_of
+from pgrfast.errors import file_error
 from pgrfast.io.headings import NAMING, role
 from pgrfast.io.options import ReadOptions
 from pgrfast.io.spelling import fold
-from pgrfast.io.text import dart
-from pgrfast.io.text.allele_groups import (
-    columns_per_call,
-    group_names,
-    group_size,
-    join_allele_rows,
-    rows_per_call,
-)
-from pgrfast.io.text.calls import shape, tidy
+from pgrfast.io.text import allele_groups, dart
+from pgrfast.io.text.calls import tidy
 from pgrfast.io.text.document import Document
 from pgrfast.io.text.inference import infer_scheme
 from pgrfast.io.text.layout import Layout, find_layout
 from pgrfast.io.text.orientation import known_share, samples_are_rows
-from pgrfast.io.text.other_rows import without_other_rows
+from pgrfast.io.text.other_rows import report_set_aside, without_other_rows
 from pgrfast.io.text.packing import Markers, pack_spool
 from pgrfast.io.text.scanning import RowFormat, join_columns, scan
 from pgrfast.io.text.spool import Spool
 
 Columns = list[tuple[str | None, list[str]]]  # the role and the values of each line of text
+
+_USED_ROLES = NAMING | {"chrom", "pos", "ref", "alt", "alleles", "species", "group"}
 
 
 def recognizes(document: Document) -> bool:
@@ -36,20 +30,14 @@ def open_source(document: Document, options: ReadOptions) -> Source:
     known = frozenset(fold(str(name)) for name in given) - {""}
     layout = find_layout(document, options, known)
     header, lead, stop = layout.header, layout.lead, layout.stop
-    depth = 1 if group_size(header[lead:stop][:24]) > 1 else rows_per_call(layout, options)
-    size = 1 if depth > 1 else columns_per_call(document.path, layout, options, known)
-    names = group_names(header[lead:stop], size)
+    depth, size = allele_groups.cells_per_call(document.path, layout, options, known)
+    names = allele_groups.group_names(header[lead:stop], size)
 
-    row_format = RowFormat(document.separator, lead, stop - lead, len(header) - stop)
-    chunks = scan(document, layout.first_line, row_format, options)
-    other_rows = [row.name for row in layout.annotations]
-    chunks = without_other_rows(chunks, layout, known, other_rows)
-    if depth > 1:
-        chunks = join_allele_rows(document, chunks, depth, layout.name_column)
-    spool = Spool(document, join_columns(chunks, size, options.threads))
+    provenance = Provenance("table", [document.path])
+    spool = _spool(document, layout, depth, size, options, known, provenance)
     text = dict(zip([*range(lead), *range(stop, len(header))], spool.text, strict=True))
     text = {column: values for column, values in text.items() if any(values)}
-    is_joined_numbers = size * depth > 1 and "count" in layout.shapes
+    is_joined_numbers = depth * size > 1 and "count" in layout.shapes
     scheme = infer_scheme(spool, {"numbers"} if is_joined_numbers else layout.shapes, options)
     if options.samples_in is None:
         in_rows = samples_are_rows(document.path, layout, text, names, known)
@@ -66,55 +54,64 @@ def open_source(document: Document, options: ReadOptions) -> Source:
     if options.coding is None:
         id_heading = "" if in_rows or layout.name_column is None else header[layout.name_column]
         dart.check_plain_table(document, id_heading, markers.ids, spool.spellings)
-    if not in_rows and not options.missing_codes:
-        _check_dots(document, layout, _first(beside, "ref"))
+    if not in_rows and not options.missing_codes and (references := _first(beside, "ref")):
+        _check_dots(document, layout, references)
 
-    provenance = Provenance("table", [document.path])
     blocks = pack_spool(
         spool, scheme, markers, provenance, options.threads, names, by_column=in_rows
     )
     provenance.coding += f" from {size} columns each" * (size > 1)
     provenance.coding += f" from {depth} rows each" * (depth > 1)
     provenance.coding += f", samples in {'rows' if in_rows else 'columns'}"
-    _report_set_aside(document, layout, list(text), other_rows, provenance)
+    columns = [header[column] or str(column + 1) for column in list(text)[1:]]
+    for kind, lines in (("columns", columns), ("rows", [row.name for row in layout.annotations])):
+        report_set_aside(
+            kind, [name for name in lines if role(name) not in _USED_ROLES], provenance
+        )
     samples = _ids(sample_text, "sample", n_samples, known) or _first(sample_text, "fact")
     numbered = [str(number + 1) for number in range(n_samples)]
     return Source(samples or numbered, blocks, provenance, _first(sample_text, "species", "group"))
 
 
-def _check_dots(document: Document, layout: Layout, references: list[str] | None) -> None:
+def _spool(
+    document: Document,
+    layout: Layout,
+    depth: int,
+    size: int,
+    options: ReadOptions,
+    known: frozenset[str],
+    provenance: Provenance,
+) -> Spool:
+    """The calls, each made of `depth` rows and `size` columns."""
+    header, lead, stop = layout.header, layout.lead, layout.stop
+    row_format = RowFormat(document.separator, lead, stop - lead, len(header) - stop)
+    chunks = scan(document, layout.first_line, row_format, options)
+    if (named := layout.name_column) is not None and depth == 1:
+        headings = [header[named], *header[lead:stop]]
+        chunks = without_other_rows(
+            chunks,
+            provenance,
+            named,
+            headings,
+            known=known,
+            blanks_are_text=layout.spells_out_missing,
+        )
+    if depth > 1:
+        chunks = allele_groups.join_allele_rows(document, chunks, depth, named)
+    return Spool(document, join_columns(chunks, size, options.threads))
+
+
+def _check_dots(document: Document, layout: Layout, references: list[str]) -> None:
     """Refuse a table in which a dot may be the reference allele, as alignments write it."""
-    if (
-        references is None
-        or "." not in layout.some_calls
-        or "letter" not in {*map(shape, references[:9])}
-    ):
+    if "." not in layout.some_calls or "count" in layout.shapes:
         return
-    rows = zip(references, layout.some_rows, strict=False)
-    if "count" not in layout.shapes and not any(
-        set(tidy(cell)) - {"/"} == {tidy(base)} for base, cells in rows for cell in cells
-    ):
+    rows = zip(map(tidy, references), layout.some_rows, strict=False)
+    if not any(set(tidy(cell)) - {"/", "|"} == {base} for base, cells in rows for cell in cells):
         raise file_error(
             document.path,
             "no call is the reference allele, so '.' may stand for it. If so, write the allele in "
             "its place; if '.' is no call, add --missing-code '.'.",
         )
-
-
-def _report_set_aside(
-    document: Document,
-    layout: Layout,
-    text_columns: list[int],
-    rows: list[str],
-    provenance: Provenance,
-) -> None:
-    """Name the rows and columns that were judged to hold no calls, and that nothing else uses."""
-    used = NAMING | {"chrom", "pos", "ref", "alt", "alleles", "species", "group"}
-    columns = [layout.header[column] or str(column + 1) for column in text_columns[1:]]
-    for kind, names in (("columns", columns), ("rows", rows)):
-        if unused := [name for name in names if name and role(name) not in used]:
-            provenance.dropped[f"{kind} of other data"] = len(unused)
-            progress.note(f"{document.path}: these {kind} hold no calls: {some_of(unused)}.")
 
 
 def _first(columns: Columns, *wanted: str | None) -> list[str] | None:
