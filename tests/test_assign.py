@@ -77,8 +77,8 @@ def test_absent_species_have_no_close_match(bank):
         rows = assigned(new.select(pure), reference, bank.labels)
         statuses.update(rows["status"])
         assert rows[rows["status"] == "no_close_match"]["suggested"].isna().all()
-    # An absent ancestor lies between its descendants, and so passes for a hybrid.
-    assert statuses["no_close_match"] > 0.5 * statuses.total()
+    assert statuses["hybrid"] < 0.05 * statuses.total()  # an ancestor lies between descendants
+    assert statuses["no_close_match"] > 0.7 * statuses.total()
     assert statuses["assigned"] < 0.05 * statuses.total()
 
 

@@ -11,6 +11,7 @@ import numpy as np
 
 from pgrfast import progress
 from pgrfast.classifiers.audit.rule import check_species
+from pgrfast.curation.assignment_crosses import are_crosses
 from pgrfast.curation.assignment_panel import Gathering, gather, overlapping
 from pgrfast.curation.assignment_range import excess
 from pgrfast.curation.assignment_results import STATUSES, Assignment
@@ -120,7 +121,8 @@ def _judged(panel: Gathering, findings: Findings, species: tuple[str, ...]) -> C
 
     stands = (unit == everyone) & (findings.best == panel.codes) & ~findings.hybrids.found
     called = panel.genotypes.called_per_sample
-    beyond = excess(panel.distances, np.where(stands, panel.codes, -1), called, new, best)
+    members = np.where(stands, panel.codes, -1)
+    beyond = excess(panel.distances, members, called, new, best)
     is_stranger = unit[new] >= panel.n_references  # and so no copy of a reference sample
     beyond, is_far = beyond * is_stranger, findings.far[new] & is_stranger
     near = findings.neighbours[new]
@@ -128,8 +130,8 @@ def _judged(panel: Gathering, findings: Findings, species: tuple[str, ...]) -> C
     support = agreeing.sum(axis=1)
     is_atypical = (beyond > _AT_THE_EDGE) | (is_stranger & ~agreeing[:, 0] & (support < 2))
     cases = {
-        "hybrid": findings.hybrids.found[new],
-        "no_close_match": is_far | (beyond > _OUTSIDE),
+        "hybrid": are_crosses(panel.genotypes, members, findings.hybrids, new),
+        "no_close_match": is_far | findings.hybrids.found[new] | (beyond > _OUTSIDE),
         "uncertain": (probability < _SURE) | is_atypical,
     }
     status = np.select([*cases.values()], [*cases], "assigned")
@@ -139,7 +141,13 @@ def _judged(panel: Gathering, findings: Findings, species: tuple[str, ...]) -> C
     wording = Wording(findings, panel.names, species)
 
     def reason(k: int) -> Iterator[str]:
-        if status[k] == "no_close_match":
+        if status[k] == "no_close_match" and findings.hybrids.found[new[k]]:
+            first, other = (species[code] for code in findings.hybrids.parents[new[k]])
+            yield (
+                f"It lies between {first} and {other}, but lacks the heterozygosity of a cross. "
+                "It may be a species that the reference lacks, or a later descendant of a cross."
+            )
+        elif status[k] == "no_close_match":
             yield (
                 f"It is most like {species[best[k]]}, but too far from the accessions of that. "
                 "It may be a species or a form that the reference lacks, or a faulty sample."
@@ -149,7 +157,6 @@ def _judged(panel: Gathering, findings: Findings, species: tuple[str, ...]) -> C
             yield f"It is most like {species[best[k]]}, the label of {tally} neighbours."
         else:
             yield wording.reason(new[k], "no_label", -1)
-            yield "A species that the reference lacks could lie there too."
             return
         if alternative[k] >= 0:
             yield f"It could also be {species[second[k]]} ({chances[k, second[k]]:.0%})."
@@ -163,7 +170,10 @@ def _judged(panel: Gathering, findings: Findings, species: tuple[str, ...]) -> C
         "suggested": named(species, np.where(is_named, best, -1)),
         "probability": rounded(np.where(is_named, probability, np.nan)),
         "alternative": named(species, alternative),
-        "hybrid_of": [wording.parents(sample) for sample in new.tolist()],
+        "hybrid_of": [
+            wording.parents(k) if cross else None
+            for k, cross in zip(new, cases["hybrid"], strict=True)
+        ],
         "duplicate_of": named(panel.names, twin),
         "reason": [" ".join(reason(k)) for k in range(len(new))],
         **take(neighbour_columns(findings, panel.names, species), new.tolist()),

@@ -194,7 +194,9 @@ class _Page:
         )
         run = self._audit.run
         dropped = [f"{what.replace('_', ' ')}: {n:,}" for what, n in run.dropped.items() if n]
-        notes = Notes([f"Left out: {'; '.join(dropped)}."] * bool(dropped) + [*run.notes])
+        notes = Notes(
+            [f"Counts of what was left out: {'; '.join(dropped)}."] * bool(dropped) + [*run.notes]
+        )
         return [Tiles(tiles), Figure(drawing, caption), notes, *self._not_checked()]
 
     def everyone(self) -> list[Block]:

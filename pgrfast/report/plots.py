@@ -1,6 +1,7 @@
 """Scatter plots, heat maps, lines and boxes as SVG text, drawn in milliseconds."""
 
 from collections.abc import Mapping, Sequence
+from itertools import product
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,6 +13,11 @@ from pgrfast.report.svg import Floats, Scale
 _LEFT, _TOP, _RIGHT, _BOTTOM = 62, 28, 16, 48
 _MOST_NAMED_POINTS = 2500  # above this only marked points tell their names
 _MOST_WRITTEN_MARKS = 30
+_MOST_WRITTEN_CLASSES = 60
+_REACHES = (14, 30, 48, 70, 95)
+_WAYS = np.array(
+    [(1, 0), (-1, 0), (0, -1), (0, 1), (0.7, -0.7), (-0.7, -0.7), (0.7, 0.7), (-0.7, 0.7)]
+)
 _HALO = 'stroke="#fff" stroke-width="3" paint-order="stroke" pointer-events="none"'
 
 
@@ -57,10 +63,13 @@ def scatter_plot(
     parts += [svg.ring(points[k, 0], points[k, 1], tip(k), radius) for k in rings]
     writer = _Writer(points[shown], width, height)
     if name_classes and len(members) > 1:
-        clouds = ((code, points[rows]) for code, rows in members.items() if code >= 0)
-        parts += [svg.of_class(k, [writer.near_cloud(c, palette.brief(k))]) for k, c in clouds]
+        for code in [code for code in members if code >= 0][:_MOST_WRITTEN_CLASSES]:
+            cloud = points[members[code]]
+            middle = cloud[np.abs(cloud - np.median(cloud, axis=0)).sum(axis=1).argmin()]
+            name = writer.name(middle, palette.brief(code), palette.color(code), svg.ITALIC)
+            parts.append(svg.of_class(code, [name]))
     if names is not None and len(rings) <= _MOST_WRITTEN_MARKS:
-        parts += [writer.near_ring(points[k], names[k]) for k in rings]
+        parts += [writer.name(points[k], names[k], svg.MARK, svg.BOLD, radius) for k in rings]
     return svg.document(width, height, f"Scatter plot of {y_label} against {x_label}", parts)
 
 
@@ -197,50 +206,27 @@ class _Writer:
     """Writes names among the points of a plot, leaving out those that find no free place."""
 
     def __init__(self, points: Floats, width: int, height: int) -> None:
-        self._points, self._width, self._height = points, width, height
+        (self._x, self._y), self._width, self._height = points.T.copy(), width, height
         self._taken: list[tuple[float, float, float]] = []
 
-    def near_cloud(self, cloud: Floats, name: str) -> str:
-        name = svg.shortened(name, 28)
-        x, y = np.median(cloud, axis=0)
-        (left, top), (right, bottom) = np.quantile(cloud, [0.1, 0.9], axis=0, method="nearest")
-        half = svg.width_of([name]) / 2
-        for gap in (15, 28):
-            places = [
-                (x, top - gap),
-                (x, bottom + gap),
-                (right + gap + half, y),
-                (left - gap - half, y),
-            ]
-            if place := self._free(places, half):
-                return svg.text(*place, name, "middle", style=f'{_HALO} font-style="italic"')
-        return ""
-
-    def near_ring(self, centre: Floats, name: str) -> str:
-        name = svg.shortened(name, 20)
-        half = svg.width_of([name]) / 2
-        ways = np.array([(1, 0), (-1, 0), (0.7, -0.7), (-0.7, -0.7), (0.7, 0.7), (-0.7, 0.7)])
-        for reach in (12, 30, 55, 80):
-            ends = centre + reach * ways
-            places = [(x + np.sign(x - centre[0]) * half, y) for x, y in ends.tolist()]
-            if place := self._free(places, half):
-                way = places.index(place)
-                leader = _through(np.array([centre + 8 * ways[way], ends[way]]))
-                bold = f'{_HALO} font-weight="700" font-size="11"'
-                return svg.path(leader, svg.stroke(svg.MARK, 0.7)) + svg.text(
-                    *place, name, "middle", style=bold
-                )
-        return ""
-
-    def _free(self, places: list[tuple[float, float]], half: float) -> tuple[float, float] | None:
-        for x, y in places:
-            if (
-                _LEFT + half < x < self._width - half
-                and 8 < y < self._height - _BOTTOM - 8
-                and all(abs(y - b) > 13 or abs(x - a) > half + h + 6 for a, b, h in self._taken)
-                and np.count_nonzero((np.abs(self._points - (x, y)) < (half + 3, 9)).all(axis=1))
-                <= len(self._points) // 1000
-            ):
+    def name(self, point: Floats, words: str, color: str, style: str, gap: float = 0) -> str:
+        """The words, with a line that leads from the point."""
+        words = svg.shortened(words, 28)
+        half = svg.width_of([words]) / 2
+        for reach, way in product(_REACHES, _WAYS):
+            end = point + reach * way
+            x, y = end[0] + np.sign(way[0]) * half, end[1] + (0 if way[0] else 7 * way[1])
+            if self._is_free(x, y, half):
                 self._taken.append((x, y, half))
-                return x, y
-        return None
+                leader = svg.path(_through(np.array([point + gap * way, end])), svg.stroke(color))
+                return leader + svg.text(x, y, words, "middle", style=f"{_HALO} {style}")
+        return ""
+
+    def _is_free(self, x: float, y: float, half: float) -> bool:
+        return bool(
+            _LEFT + half < x < self._width - half
+            and 8 < y < self._height - _BOTTOM - 8
+            and all(abs(y - b) > 13 or abs(x - a) > half + h + 6 for a, b, h in self._taken)
+            and np.count_nonzero((np.abs(self._x - x) < half + 4) & (np.abs(self._y - y) < 11))
+            <= len(self._x) // 1000
+        )

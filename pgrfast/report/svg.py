@@ -13,6 +13,8 @@ from numpy.typing import ArrayLike, NDArray
 INK = "#1f2933"
 RULE = "#e1e5ea"
 MARK = "#111111"
+ITALIC = 'font-style="italic"'  # a class
+BOLD = 'font-weight="700" font-size="11"'  # a marked sample
 LETTER_WIDTH = 7.0  # on average, at the figures' font size
 
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")

@@ -160,7 +160,7 @@ def _wheel(
     longest = np.argsort(first - last, kind="stable")
     runs = longest[np.sort(np.unique(codes[first[longest]], return_index=True)[1])]
     spokes = [
-        _Spoke((start[run] + stop[run]) / 2, palette.brief(code), code, 'font-style="italic"')
+        _Spoke((start[run] + stop[run]) / 2, palette.brief(code), code, svg.ITALIC)
         for run, code in zip(runs.tolist(), codes[first[runs]].tolist(), strict=True)
     ]
     flagged = np.flatnonzero(marks).tolist()
@@ -170,7 +170,7 @@ def _wheel(
         dot = svg.path(f"M{x:.1f} {y:.1f}{palette.shape(0)}", f'fill="{palette.color(code)}"')
         parts += [dot, svg.ring(x, y, f"{names[tip]}: {palette.name(code)}", 5)]
         if len(flagged) <= _MOST_NAMED_MARKS:
-            spokes.append(_Spoke(turn, names[tip], code, 'font-weight="700" font-size="11"'))
+            spokes.append(_Spoke(turn, names[tip], code, svg.BOLD))
     written, (left, top, right, bottom) = _written(spokes[: int(0.8 * _TURN / _LINE)])
     wheel = f'<g transform="translate({-left:.0f} {-top:.0f})">{"".join(parts + written)}</g>'
     height = bottom - top

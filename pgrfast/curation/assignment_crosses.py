@@ -1,0 +1,54 @@
+"""Tell a cross from an absent species that merely lies between two of the reference's.
+
+A cross is heterozygous where its parents' species differ, beyond what any population with the same
+allele frequencies would be.
+"""
+
+import numpy as np
+
+from pgrfast.classifiers.audit.duplicates import Indices, Matrix
+from pgrfast.curation.findings import Codes, Mask
+from pgrfast.curation.hybrids import Hybrids
+from pgrfast.genotypes import Genotypes
+
+_MOST_MARKERS = 10_000
+_MOST_MEMBERS = 30
+# From a population's heterozygosity to a cross's. Low, as shallow sequencing misses heterozygotes.
+_LEAST_EXCESS = 0.2
+
+
+def are_crosses(genotypes: Genotypes, members: Codes, hybrids: Hybrids, rows: Indices) -> Mask:
+    """Which of `rows` lie between two species and, where the markers can tell, are heterozygous.
+
+    `members` has the species of each sample that stands for one, and else -1.
+    """
+    crosses = hybrids.found[rows]
+    backing = genotypes.backing
+    ploidies = np.array([max(map(len, coding.genotypes)) for coding in backing.codings])
+    markers = np.flatnonzero(ploidies[backing.coding_ids] > 1)
+    if not crosses.any() or not len(markers):
+        return crosses
+    markers = markers[:: len(markers) // _MOST_MARKERS + 1]
+    ploidy = ploidies[backing.coding_ids[markers]]
+    genotypes = genotypes.select(markers=markers)
+
+    def frequencies(species: int) -> Matrix:
+        some = np.flatnonzero(members == species)
+        dosage = genotypes.select(some[:: len(some) // _MOST_MEMBERS + 1]).to_dosage(1)
+        called = np.count_nonzero(~np.isnan(dosage), axis=0)
+        return np.asarray(np.nansum(dosage, axis=0) / np.where(called, called * ploidy, np.nan))
+
+    between = rows[crosses]
+    of_species = {code: frequencies(code) for code in np.unique(hybrids.parents[between]).tolist()}
+    dosages = genotypes.select(between).to_dosage(1)
+    for place, sample, dosage in zip(np.flatnonzero(crosses), between, dosages, strict=True):
+        p, q = (of_species[code] for code in hybrids.parents[sample].tolist())
+        lesser = 1 - hybrids.share[sample]
+        # Each is the chance that two of the sample's copies differ.
+        seen = 2 * dosage * (ploidy - dosage) / (ploidy * (ploidy - 1))
+        mixed = p + lesser * (q - p)
+        in_population = 2 * mixed * (1 - mixed)
+        cross_excess = 2 * (lesser * (p - q)) ** 2 / (ploidy - 1)
+        margin = (p - q) ** 2 * (seen - in_population - _LEAST_EXCESS * cross_excess)
+        crosses[place] = np.nansum(margin) >= -np.sqrt(np.nansum(margin**2))  # its standard error
+    return crosses
