@@ -41,7 +41,8 @@ Votes = NDArray[np.int32]
 DEFAULT_TREES = 10_000
 MAX_TREES = 1_000_000_000  # votes are 32-bit
 
-_WORK_PER_CALL = 40_000_000  # samples x mtry x trees: 50 ms with vector code
+_WORK_PER_CALL = 80_000_000  # samples x columns tried x trees: about 0.1 s with vector code
+_CLASSES_PER_TREE_OF_WORK = 50
 _ROWS_PER_TREE_OF_WORK = 8  # rows that share a tree's draws cost about an eighth each
 _MAX_ROWS = 512
 _VOTES_PER_BATCH = 1 << 19  # counters that stay in cache
@@ -100,6 +101,7 @@ class Forest:
                 neighbors = nearest_donors(genotypes, donors, threads)
             lenders = rank_donors(neighbors, np.argsort(by_id))
         columns = make_columns(genotypes, lenders, threads)
+        self._columns_per_marker = len(columns.cuts) / self.n_markers
         self._grower = Grower(columns, by_id[self._has_calls[by_id]])
 
     def votes(
@@ -182,7 +184,7 @@ class Forest:
             np.cumsum(added, axis=1, out=votes[part])
 
         threads = resolve_threads(threads)
-        step = self._trees_per_call(1, int(tries.max(initial=1))) // int(counts[-1])
+        step = self._trees_per_call(1, int(tries.max(initial=1)), n_classes) // int(counts[-1])
         parts = ranges(len(rows), min(step, math.ceil(len(rows) / threads)))
         list(ordered_map(grow, parts, threads if len(parts) > 1 else 1))
         return votes.reshape(*np.shape(labels)[:-1], *votes.shape[1:])
@@ -207,7 +209,9 @@ class Forest:
             votes = self._grower.vote(row, wanted, n_classes, plan.mtry, plan.seed, part, leaves)
             return leaves, votes[:, 0]
 
-        step = min(self._trees_per_call(1, plan.mtry), _LEAVES_PER_CALL // self.n_samples)
+        step = min(
+            self._trees_per_call(1, plan.mtry, n_classes), _LEAVES_PER_CALL // self.n_samples
+        )
         return ordered_map(grow, ranges(trees, step), plan.threads)
 
     def _plan(self, trees: int, mtry: int | None, seed: int, threads: int | None) -> _Plan:
@@ -235,10 +239,13 @@ class Forest:
             limit = max(1, size) if labelled.sum() <= SHARED_TRAINING else 1
             yield from np.array_split(group, math.ceil(len(group) / limit))
 
-    def _trees_per_call(self, n_rows: int, mtry: int) -> int:
+    def _trees_per_call(self, n_rows: int, mtry: int, n_classes: int) -> int:
         # Below a vector of markers and a few words of samples, trees get no cheaper.
-        work = max(self.n_samples, 32) * max(mtry, 32) * (1 + n_rows // _ROWS_PER_TREE_OF_WORK)
-        return max(1, _WORK_PER_CALL // work)
+        work = max(self.n_samples, 32) * max(mtry * self._columns_per_marker, 64)
+        work *= (1 + n_rows // _ROWS_PER_TREE_OF_WORK) * (
+            1 + n_classes // _CLASSES_PER_TREE_OF_WORK
+        )
+        return max(1, int(_WORK_PER_CALL / work))
 
     def _grow(
         self,
@@ -258,7 +265,7 @@ class Forest:
             return votes
 
         per_thread = len(trees) / plan.threads
-        calls_each = math.ceil(per_thread / self._trees_per_call(len(rows), plan.mtry))
+        calls_each = math.ceil(per_thread / self._trees_per_call(len(rows), plan.mtry, n_classes))
         parts = ranges(len(trees), math.ceil(per_thread / calls_each))
         total = np.zeros((self.n_samples, len(rows), n_classes), np.int32)
         for votes in ordered_map(grow, parts, plan.threads):

@@ -35,10 +35,12 @@ def command(
     To find wrong labels, `pgrfast audit` does better.
     """
     from pgrfast.classifiers.panel import Recipe
+    from pgrfast.report.folder import begin_checksums
     from pgrfast.studies.classification import classify_collection
 
     check_folder(output, force)
     data = load_labelled(genotypes, labels)
+    begin_checksums(data.genotypes.provenance.files)
     result = classify_collection(
         data.genotypes, data.labels, method, Recipe(paper, trees, seed), threads
     )

@@ -28,7 +28,6 @@ from pgrfast.studies.species_curation import OUTLIER_CUTOFF
 Files = dict[str, Columns | str | bytes]
 
 _MOST_SPECIES_DRAWN = 60  # a larger confusion matrix is unreadable, and is listed instead
-_MOST_CALLS_LISTED = 5000
 
 
 def save_classification(result: Classification, folder: PathLike, force: bool) -> None:
@@ -101,22 +100,14 @@ def _suspects(result: Classification, palette: Palette) -> Section:
         return Section("Suspects", ["No label is contradicted by most of the methods."])
     rows = rows.sort_values(["against", "sample"], ascending=[False, True])
     table = _calls_table(rows, result, palette) | {"Methods against": rows["against"].tolist()}
-    return Section(
-        "Suspects",
-        [
-            Table(
-                table,
-                "Most methods name another species, and the recorded one has other accessions.",
-            )
-        ],
-    )
+    caption = "Most methods name another species, and the recorded one has other accessions."
+    return Section("Suspects", [Table(table, caption, file="predictions.csv")])
 
 
 def _all_calls(result: Classification, palette: Palette) -> Section:
-    if len(result.codes) > _MOST_CALLS_LISTED:
-        return Section("All calls", ["predictions.csv has each method's call for each accession."])
     table = _calls_table(result.predictions, result, palette)
-    return Section("All calls", [Table(table, "An empty cell is an ambiguous call.")])
+    caption = "An empty cell is an ambiguous call."
+    return Section("All calls", [Table(table, caption, file="predictions.csv")])
 
 
 def _calls_table(
@@ -145,7 +136,7 @@ def _confusion(result: Classification, files: Files) -> Section:
         cells = result.confusion.fillna({"called": "ambiguous"}).query("label != called")
         cells = cells.sort_values("accessions", ascending=False, kind="stable")
         listed = Table(
-            cells[:_MOST_CALLS_LISTED], "The commonest; confusion.csv has all.", {"share": ".2f"}
+            cells, "The commonest disagreements first.", {"share": ".2f"}, "confusion.csv"
         )
         return Section("Confusion", [listed])
     blocks: list[Block] = ["Accessions by recorded species (rows) and by call (columns)."]
