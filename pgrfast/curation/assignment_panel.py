@@ -6,9 +6,8 @@ import numpy as np
 
 from pgrfast import progress
 from pgrfast.alignment import Alignment, align
-from pgrfast.classifiers.audit.duplicates import Indices, Matrix
-from pgrfast.curation.findings import Codes, Mask
-from pgrfast.curation.screening import comparable
+from pgrfast.classifiers.audit.arrays import Codes, Indices, Mask, Matrix
+from pgrfast.classifiers.audit.screening import comparable
 from pgrfast.distances import distance
 from pgrfast.errors import InputError
 from pgrfast.genotypes import Genotypes

@@ -7,8 +7,7 @@ to all of them, and to the nearest few, which shows a stranger to a species of d
 
 import numpy as np
 
-from pgrfast.classifiers.audit.duplicates import Indices, Matrix
-from pgrfast.curation.findings import Codes
+from pgrfast.classifiers.audit.arrays import Codes, Indices, Matrix
 
 _NEAREST_FEW = 3
 # Deviations are of log distances, so they are shares of the distance.

@@ -6,15 +6,15 @@ from dataclasses import replace
 import numpy as np
 
 from pgrfast import progress
-from pgrfast.classifiers.audit.duplicates import Matrix
+from pgrfast.classifiers.audit.arrays import Codes, Indices, Matrix
 from pgrfast.classifiers.audit.rule import check_species
+from pgrfast.classifiers.audit.screening import comparable, well_called_by_id
 from pgrfast.classifiers.methods import PAPER_METHODS, prepare
 from pgrfast.classifiers.panel import Panel, Recipe
 from pgrfast.curation import tables
-from pgrfast.curation.findings import Codes, examine
+from pgrfast.curation.findings import examine
 from pgrfast.curation.ordination import ordinate
 from pgrfast.curation.results import Audit
-from pgrfast.curation.screening import comparable, well_called_by_id
 from pgrfast.curation.verdicts import STATUSES, decide
 from pgrfast.distances import distance
 from pgrfast.errors import InputError
@@ -95,7 +95,7 @@ def audit(
 
 def _screened(
     genotypes: Genotypes, codes: Codes, threads: int
-) -> tuple[tables.Indices, Genotypes, Matrix]:
+) -> tuple[Indices, Genotypes, Matrix]:
     """The samples that can be judged, their genotypes and their distances."""
     rows = well_called_by_id(genotypes)
     _check_enough(codes[rows])

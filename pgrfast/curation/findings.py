@@ -3,18 +3,14 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
+from pgrfast.classifiers.audit.arrays import Codes, Floats, Indices, Mask, Matrix
 from pgrfast.classifiers.audit.blas import single_threaded_blas
-from pgrfast.classifiers.audit.duplicates import Indices, Matrix, spread_by_label
-from pgrfast.classifiers.audit.ridge import Floats
+from pgrfast.classifiers.audit.duplicates import spread_by_label
 from pgrfast.classifiers.audit.rule import AuditRule, Judgement
 from pgrfast.curation.hybrids import Hybrids, find_hybrids
 from pgrfast.genotypes import Genotypes
 from pgrfast.neighbors import nearest_in_matrix
-
-Codes = NDArray[np.int32]
-Mask = NDArray[np.bool_]
 
 NEIGHBOURS = 5
 _TRUSTED = 0.8  # the chance of its label that makes a sample stand for its species

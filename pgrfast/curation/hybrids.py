@@ -15,15 +15,12 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from pgrfast.classifiers.audit.duplicates import Indices, Matrix
-from pgrfast.classifiers.audit.ridge import Floats, Ridge
+from pgrfast.classifiers.audit.arrays import Codes, Floats, Indices, Mask, Matrix
+from pgrfast.classifiers.audit.ridge import Ridge
 from pgrfast.distances import distance
 from pgrfast.genotypes import Genotypes
 from pgrfast.parallel import ranges
-
-Codes = NDArray[np.int32]
 
 _ANCHORS = 700  # in all, unless that leaves a species fewer than:
 _LEAST_ANCHORS = 6
@@ -54,7 +51,7 @@ class Hybrids:
     share: Matrix  # of the first parent
 
     @property
-    def found(self) -> NDArray[np.bool_]:
+    def found(self) -> Mask:
         return np.asarray(self.parents[:, 0] >= 0)
 
 
@@ -127,7 +124,7 @@ class _Spread(NamedTuple):
         return density
 
 
-def _spread(values: Matrix, members: NDArray[np.bool_], usual: Matrix, freedom: int) -> _Spread:
+def _spread(values: Matrix, members: Mask, usual: Matrix, freedom: int) -> _Spread:
     """What one more member would show. `values` and `members` are anchors x candidates."""
     count = members.sum(axis=0)
     mean = (values * members).sum(axis=0) / count

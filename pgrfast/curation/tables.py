@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pgrfast.classifiers.audit.duplicates import Indices, Matrix
-from pgrfast.curation.findings import Codes, Findings
+from pgrfast.classifiers.audit.arrays import Codes, Indices, Matrix
+from pgrfast.curation.findings import Findings
 from pgrfast.curation.verdicts import STATUSES, Verdicts, Wording
 from pgrfast.genotypes import Genotypes
 from pgrfast.io.passport import JoinedLabels

@@ -1,20 +1,21 @@
 """From the findings to each accession's status, and the reason in plain words."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from pgrfast.classifiers.audit.duplicates import Indices, Matrix
-from pgrfast.curation.findings import Findings, Mask
+from pgrfast.classifiers.audit.arrays import Codes, Indices, Mask, Matrix
+from pgrfast.curation.findings import Findings
 
 STATUSES = ("misclassified", "doubtful", "unverifiable", "low_quality", "no_label", "confirmed")
 TO_REVIEW = STATUSES[:2]
 
 _DOUBT = 0.2  # the chance of a wrong label that is worth a look
-_UNLIKE = 0.1  # or so little resemblance to the recorded species, whatever explains it
-_UNDECIDED = 0.5  # p_wrong of a hybrid and the least of a sample unlike any: neither fits the model
+_CLEAR = 0.9  # or this much resemblance to one other species, whatever else explains it
+_UNDECIDED = 0.5
 
 
 @dataclass(frozen=True)
@@ -34,17 +35,22 @@ def decide(findings: Findings) -> Verdicts:
     others[everyone[~unlabelled], labels[~unlabelled]] = 0
     alternative, p_wrong = others.argmax(axis=1), others.sum(axis=1, dtype=np.float64).clip(0, 1)
 
+    # The rule assumes that a sample is of one of the species, which these two kinds are not.
     odd = hybrid | findings.far
     own_cross = (findings.hybrids.parents == labels[:, None]).any(axis=1)
-    p_wrong = np.where(own_cross, _UNDECIDED, np.maximum(p_wrong, odd * _UNDECIDED))
-    twins = findings.inseparable[labels] > 0
-    beyond_twins = np.where(twins, 0, others).sum(axis=1)
-    like = judgement.resemblance[everyone, labels] + (judgement.resemblance * twins).sum(axis=1)
+    least = np.select([hybrid, findings.far], [_UNDECIDED, _DOUBT])
+    p_wrong = np.where(own_cross, _UNDECIDED, np.maximum(p_wrong, least))
+
+    # Confusion with an inseparable species is reported for the pair, not for its members.
+    distinct = findings.inseparable[labels] == 0
+    distinct[everyone, labels] = False
+    in_doubt = (others * distinct).sum(axis=1) >= _DOUBT
+    like_another = (judgement.resemblance * distinct).max(axis=1) >= _CLEAR
     cases = {
         "no_label": unlabelled,
         "unverifiable": ~judgement.verifiable,
         "misclassified": (findings.best != labels) & ~odd,
-        "doubtful": (p_wrong >= _UNDECIDED) | (beyond_twins >= _DOUBT) | (like < _UNLIKE),
+        "doubtful": odd | in_doubt | like_another,
     }
     status = np.select([*cases.values()], [*cases], "confirmed")
     suggests = np.isin(status, [*TO_REVIEW, "no_label"]) & ~odd
@@ -56,7 +62,7 @@ def decide(findings: Findings) -> Verdicts:
     )
 
 
-def _conflicts(unit: Indices, labels: NDArray[np.int32]) -> Mask:
+def _conflicts(unit: Indices, labels: Codes) -> Mask:
     """A group's leader is labelled if any member is."""
     return np.isin(unit, unit[(labels >= 0) & (labels != labels[unit])])
 
@@ -66,7 +72,11 @@ class Wording:
 
     def __init__(self, findings: Findings, samples: Sequence[str], species: Sequence[str]) -> None:
         self._found, self._samples, self._species = findings, samples, species
-        unit = findings.judgement.unit
+        unit, resemblance = findings.judgement.unit, findings.judgement.resemblance
+        clear = resemblance.max(axis=1) >= _CLEAR
+        self._crossing = Counter(
+            zip(findings.labels[clear].tolist(), resemblance[clear].argmax(1).tolist(), strict=True)
+        )
         self._groups: dict[int, list[int]] = {}
         for copy in np.flatnonzero(unit != np.arange(len(unit))).tolist():
             self._groups.setdefault(int(unit[copy]), [int(unit[copy])]).append(copy)
@@ -118,17 +128,29 @@ class Wording:
             return
         resemblance = found.judgement.resemblance[sample]
         like = suggested if suggested >= 0 else resemblance.argmax()
-        name, count = self._species[like], np.count_nonzero(around == like)
-        tally = f"{count} of its {len(around)} nearest neighbours {'is' if count == 1 else 'are'}"
+        count = np.count_nonzero(around == like) or "none"
+        verb = "is that of" if status == "misclassified" else "is most like"
+        if resemblance[like] < resemblance.max():
+            verb = "could be that of"
+        claim = (
+            f"Its genotype {verb} {self._species[like]}, the label of {count} of its "
+            f"{len(around)} nearest neighbours"
+        )
         if status not in TO_REVIEW:
-            yield f"It is most like {name}; {tally} recorded as that."
+            yield f"{claim}."
             return
-        own = self._species[label]
-        verb = "is that of" if resemblance[like] > 4 * resemblance[label] else "could be that of"
-        agreeing = np.count_nonzero(around == label) or "none"
-        yield f"Its genotype {verb} {name}: {tally} {name}, and {agreeing} {own}."
-        if status == "doubtful" and resemblance[label] < _UNLIKE:
-            yield "The two species may overlap, or several labels may be wrong together."
+        agreeing = np.count_nonzero(around == label)
+        yield f"{claim}; {agreeing or 'none'} {'share' if agreeing > 1 else 'shares'} its own."
+        if status == "doubtful" and resemblance[like] >= _CLEAR:
+            yield self._why_label_stands(label, like)
+
+    def _why_label_stands(self, label: int, like: int) -> str:
+        if fellows := self._crossing[label, like] - 1:
+            return (
+                f"The same goes for {fellows:,} more with this label: the two species may "
+                "overlap, or the labels may be wrong together."
+            )
+        return "That is not enough to overturn the label: it may be an unusual member."
 
     def _as_duplicate(self, sample: int) -> Iterator[str]:
         labels = self._found.labels

@@ -10,13 +10,10 @@ an inbred one. A group is a single-linkage cluster that is
 
 from collections.abc import Iterator
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-Matrix = NDArray[np.floating[Any]]
-Indices = NDArray[np.intp]
+from pgrfast.classifiers.audit.arrays import Codes, Indices, Matrix
 
 _TIGHT = 0.2
 _APART = 2.5
@@ -60,7 +57,7 @@ class Linkage:
 
 
 def find_duplicates(
-    distances: Matrix, linkage: Linkage, labels: NDArray[np.int32], called: Indices, markers: int
+    distances: Matrix, linkage: Linkage, labels: Codes, called: Indices, markers: int
 ) -> list[Indices]:
     """The groups, each led by its best-called labelled sample. `called` counts calls by sample."""
     spread = spread_by_label(distances, linkage.order, labels)
@@ -83,7 +80,7 @@ def find_duplicates(
     return groups
 
 
-def spread_by_label(distances: Matrix, samples: Indices, labels: NDArray[np.int32]) -> Matrix:
+def spread_by_label(distances: Matrix, samples: Indices, labels: Codes) -> Matrix:
     """The median distance within each species, and last the collection's, for the unlabelled."""
     members = [samples[labels[samples] == code] for code in range(labels.max() + 1)]
     size = np.array([len(some) for some in members])

@@ -11,9 +11,9 @@ Memberships are references x species chances; a row of zeros is a reference with
 """
 
 import numpy as np
-from numpy.typing import NDArray
 
-from pgrfast.classifiers.audit.ridge import Floats, Ridge
+from pgrfast.classifiers.audit.arrays import Floats, Indices
+from pgrfast.classifiers.audit.ridge import Ridge
 
 _RIDGE_PENALTY = 0.1  # beside a kernel that is 1 on its diagonal
 _VOTERS = 64  # later ranks would add 1% of the weight
@@ -36,7 +36,7 @@ class Evidence:
         self._ridge = Ridge(self._kernel(distances), _RIDGE_PENALTY)
         self._votes = _rank_weights(distances + np.diag(np.full(len(distances), np.inf, "f4")))
 
-    def of_references(self, memberships: Floats, rows: NDArray[np.intp] | slice) -> Floats:
+    def of_references(self, memberships: Floats, rows: Indices | slice) -> Floats:
         """Views x rows x species, each reference judged without its own membership."""
         own = memberships[rows]
         ridge = self._ridge.left_out(memberships, rows)

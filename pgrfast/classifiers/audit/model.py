@@ -12,9 +12,8 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from pgrfast.classifiers.audit.ridge import Floats
+from pgrfast.classifiers.audit.arrays import Doubles, Floats, Indices
 
-Doubles = NDArray[np.float64]
 T = TypeVar("T", bound=np.floating[Any])
 
 # The weights of the views are log-normal about these, each by itself and all together.
@@ -48,7 +47,7 @@ class LabelModel:
         return softmax(recorded @ np.log(slips.T).astype(np.float32))
 
 
-def fit(evidence: Floats, labels: NDArray[np.intp], similar: Doubles) -> LabelModel:
+def fit(evidence: Floats, labels: Indices, similar: Doubles) -> LabelModel:
     """The most probable weights and rates, by Newton steps on the samples' score vectors."""
     kinds = _slip_kinds(similar).transpose(0, 2, 1).astype(np.float32)[:, labels]
 

@@ -11,10 +11,9 @@ rate of mix-ups, each species' partner and each pair's overlap are summed out ex
 """
 
 import numpy as np
-from numpy.typing import NDArray
 
-from pgrfast.classifiers.audit.ridge import Floats
-from pgrfast.classifiers.audit.model import Doubles, LabelModel, normalised, softmax
+from pgrfast.classifiers.audit.arrays import Doubles, Floats, Indices
+from pgrfast.classifiers.audit.model import LabelModel, normalised, softmax
 
 _MIX_UP_RATES = np.array([0, 0.005, 0.015, 0.03, 0.06, 0.1, 0.18])  # the first: not the partner
 _MIX_UP_PRIOR = np.array([0.4, 0.25, 0.15, 0.1, 0.07, 0.03])
@@ -24,9 +23,7 @@ _EXCESS = _MIX_UP_RATES[:, None] + _OVERLAP_SHARES
 _NEGLIGIBLE = 0.01
 
 
-def chances_with_overlap(
-    resemblance: Floats, labels: NDArray[np.intp], model: LabelModel
-) -> Floats:
+def chances_with_overlap(resemblance: Floats, labels: Indices, model: LabelModel) -> Floats:
     """Samples x species: the chance that each is the true species."""
     n_species, everyone = resemblance.shape[1], np.arange(len(labels))
     any_slip = model.rates[1] / (n_species - 1)
@@ -53,7 +50,7 @@ def chances_with_overlap(
 
 
 def _log_posterior(
-    pairs: NDArray[np.intp], support: Doubles, agreeing: Doubles, similar: Doubles
+    pairs: Indices, support: Doubles, agreeing: Doubles, similar: Doubles
 ) -> Doubles:
     """Pairs x mix-up rate x overlap, up to a constant for each pair.
 

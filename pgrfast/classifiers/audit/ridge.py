@@ -1,9 +1,8 @@
 """Kernel ridge regression whose leave-one-out predictions come in closed form."""
 
 import numpy as np
-from numpy.typing import NDArray
 
-Floats = NDArray[np.float32]
+from pgrfast.classifiers.audit.arrays import Floats, Indices
 
 _MARGIN = 3
 _SMALL = 96  # rows that LAPACK factors quicker than matrix products do
@@ -20,7 +19,7 @@ class Ridge:
         _invert_factor(root)
         self._inverse = root.T @ root
 
-    def left_out(self, targets: Floats, rows: NDArray[np.intp] | slice = slice(None)) -> Floats:
+    def left_out(self, targets: Floats, rows: Indices | slice = slice(None)) -> Floats:
         """What the other references predict for each of `rows`."""
         inverse = self._inverse
         return targets[rows] - inverse[rows] @ targets / inverse.diagonal()[rows, None]

@@ -12,12 +12,12 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
 from pgrfast import progress
+from pgrfast.classifiers.audit.arrays import Codes, Floats, Indices, Mask, Matrix
 from pgrfast.classifiers.audit.blas import single_threaded_blas
-from pgrfast.classifiers.audit.duplicates import Indices, Linkage, Matrix, find_duplicates
-from pgrfast.classifiers.audit.evidence import Evidence, Floats
+from pgrfast.classifiers.audit.duplicates import Linkage, find_duplicates
+from pgrfast.classifiers.audit.evidence import Evidence
 from pgrfast.classifiers.audit.model import LabelModel, fit, normalised, similar_species
 from pgrfast.classifiers.audit.overlap import chances_with_overlap
 from pgrfast.errors import LimitError
@@ -37,10 +37,10 @@ class Judgement:
 
     resemblance: Floats  # x species, from the genotype alone
     chances: Floats  # x species, from the genotype and the label
-    verifiable: NDArray[np.bool_]  # some other unit has its label, and some another
+    verifiable: Mask  # some other unit has its label, and some another
     unit: Indices  # the sample that stands for it: itself, unless it has a better-called duplicate
 
-    def calls(self, labels: NDArray[np.int32]) -> NDArray[np.int32]:
+    def calls(self, labels: Codes) -> Codes:
         """The most probable species; the label where that cannot be checked; else -1."""
         best = np.where(self.chances.any(axis=1), self.chances.argmax(axis=1), -1)
         return np.where(self.verifiable | (labels < 0), best, labels).astype(np.int32)
@@ -57,7 +57,7 @@ class AuditRule:
         self._distances, self._called, self._markers = distances, called, markers
         self._linkage = Linkage(distances, samples)
 
-    def judge(self, labels: NDArray[np.int32], n_species: int, threads: int = 1) -> Judgement:
+    def judge(self, labels: Codes, n_species: int, threads: int = 1) -> Judgement:
         """`labels` has a code or -1 for every sample of the matrix; one at least is a code."""
         check_species(n_species)
         order, unit = self._linkage.order, np.arange(len(labels))
@@ -163,10 +163,10 @@ def _fitted(views: Floats, recorded: Floats, evidence: Evidence, members: Floats
     return fit(views[:, rows], recorded[rows].argmax(axis=1), similar)
 
 
-def _informative(recorded: Floats) -> NDArray[np.bool_]:
+def _informative(recorded: Floats) -> Mask:
     """The units with one label, which some other unit shares."""
     shared = np.count_nonzero(recorded, axis=0) > 1
-    rows: NDArray[np.bool_] = (np.count_nonzero(recorded, axis=1) == 1) & shared[recorded.argmax(1)]
+    rows: Mask = (np.count_nonzero(recorded, axis=1) == 1) & shared[recorded.argmax(1)]
     return rows
 
 

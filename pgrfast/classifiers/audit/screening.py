@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from pgrfast.classifiers.audit.duplicates import Indices, Matrix
-from pgrfast.curation.findings import Codes, Mask
+from pgrfast.classifiers.audit.arrays import Codes, Indices, Mask, Matrix
 from pgrfast.genotypes import Genotypes
 from pgrfast.neighbors import nearest_in_matrix
 from pgrfast.quality import well_called
