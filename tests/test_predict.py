@@ -35,6 +35,7 @@ def test_unphenotyped_plants_are_predicted_and_wrong_records_come_first():
     assert result.predictions["predicted"].tolist() == ["high", "high", "low"]
     assert (result.predictions["probability"] > 0.5).tolist() == [True, True, False]
     assert set(result.rescore["sample"]) == {"beet010", "beet110"}
+    assert result.called_rightly == {"high": 96, "low": 22}
     assert result.rescore["probability_of_label"].is_monotonic_increasing
     assert result.models["chosen"].tolist() == [m == result.method for m in result.models["method"]]
 
@@ -77,7 +78,8 @@ def test_a_folds_own_labels_change_none_of_its_probabilities(top_markers, monkey
 def test_groups_stay_whole_and_show_that_random_folds_flatter():
     beets = make_beets(180, 300, pool_drift=0.001, line_drift=0.3)
     labels = {plant: int(line[-2:]) % 2 for plant, line in beets.lines.items()}
-    grouped = predict(beets.genotypes, labels, groups=beets.lines, **QUICK)
+    retyped = {plant: line.replace("line", "Line ") for plant, line in [*beets.lines.items()][::2]}
+    grouped = predict(beets.genotypes, labels, groups=beets.lines | retyped, **QUICK)
     folds = grouped.held_out.groupby(grouped.held_out["sample"].map(beets.lines))["fold"]
     assert (folds.nunique() == 1).all()
     assert grouped.accuracy["auc"] < 0.7 < 0.99 < predict(beets.genotypes, labels).accuracy["auc"]

@@ -42,6 +42,7 @@ def command(
     Compares five models by cross-validation, gives each unphenotyped plant a probability from the
     best, and lists the records that the markers contradict.
     """
+    from pgrfast.report.folder import begin_checksums
     from pgrfast.studies.prediction import predict
     from pgrfast.traits.methods import check_choices
 
@@ -49,14 +50,20 @@ def command(
     check_folder(output, force)
     columns = [group_column] if group_column else []
     data = load_labelled(genotypes, labels, trait=True, extra_columns=columns)
+    begin_checksums(data.genotypes.provenance.files)
     groups = data.extra[group_column] if group_column else None
     result = predict(data.genotypes, data.labels, groups=groups, **settings)
     result.save(output, force=force)
 
     table = result.models[["method", "auc", "ter", "fpr", "fnr", "log_loss"]]
     progress.note(table.to_string(index=False, float_format="{:.3f}".format))
+    right = " and ".join(
+        f"{count:,} of {result.trait.counts[value]:,} {value!r}"
+        for value, count in result.called_rightly.items()
+    )
     progress.note(
-        f"Predicted {len(result.predictions):,} plants with {result.method}; expect an AUC of "
-        f"{result.accuracy['auc']:.3f} and {result.accuracy['ter']:.1%} wrong calls. "
-        f"Records to check: {len(result.rescore):,}.\nOpen {output / 'report.html'}"
+        f"Held-out plants called as recorded: {right} (AUC {result.accuracy['auc']:.3f}). "
+        f"Records to check: {len(result.rescore):,}.\n"
+        f"Predicted {len(result.predictions):,} plants with {result.method}; the probabilities are "
+        f"of {result.trait.positive_value!r}.\nOpen {output / 'report.html'}"
     )

@@ -125,6 +125,7 @@ def line_plot(
     title: str = "",
     y_range: tuple[float, float] | None = None,
     size: tuple[int, int] = (480, 340),
+    marked: bool = True,
 ) -> str:
     """A line for each of the palette's names, with a shaded band from low to high if given."""
     width, height = size
@@ -145,7 +146,8 @@ def line_plot(
     for name, values in series.items():
         code, points = palette.code(name), placed(values)
         line = svg.path(_through(points), svg.stroke(palette.color(code), 2), name)
-        parts.append(svg.of_class(code, [line, _markers(points, code, palette, None)]))
+        marks = [_markers(points, code, palette, None)] if marked else []
+        parts.append(svg.of_class(code, [line, *marks]))
     return svg.document(width, height, title or f"{y_label} against {x_label}", parts)
 
 

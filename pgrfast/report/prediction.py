@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from pgrfast.output import PathLike
 from pgrfast.report.folder import Run, save_folder
-from pgrfast.report.page import Block, Figure, Notes, Section, Table, Tiles, render_page
+from pgrfast.report.page import CHANCE, Block, Figure, Notes, Section, Table, Tiles, render_page
 from pgrfast.report.palette import Palette
 from pgrfast.report.plots import line_plot
 from pgrfast.report.tables import Columns
@@ -12,8 +12,6 @@ from pgrfast.traits.methods import TITLES
 
 if TYPE_CHECKING:
     from pgrfast.studies.prediction import Prediction
-
-_MAX_PAGE_ROWS = 20_000
 
 
 def save_prediction(result: "Prediction", folder: PathLike, force: bool) -> None:
@@ -57,8 +55,12 @@ def _headline(result: "Prediction") -> Tiles:
 
 
 def _verdict(result: "Prediction") -> str:
-    trait, accuracy = result.trait, result.accuracy
-    (negative,) = set(trait.values) - {trait.positive_value}
+    trait = result.trait
+    right = " and ".join(
+        f"{count:,} of the {trait.counts[value]:,} “{value}” plants"
+        for value, count in result.called_rightly.items()
+    )
+    guessing = trait.counts[trait.values[1]] / len(trait.signs)
     kin = (
         "Each group was kept within one fold, so this holds for new groups."
         if result.options["grouped"]
@@ -67,23 +69,23 @@ def _verdict(result: "Prediction") -> str:
     )
     return (
         f"Model: {TITLES[result.method]}. In {result.options['folds']}-fold cross-validation, "
-        f"{1 - accuracy['fnr']:.0%} of the “{trait.positive_value}” plants and "
-        f"{1 - accuracy['fpr']:.0%} of the “{negative}” plants were called as recorded. {kin}"
+        f"{right} were called as recorded. Calling every plant “{trait.values[0]}” would get "
+        f"{guessing:.1%} wrong. {kin}"
     )
 
 
 def _predictions(result: "Prediction") -> list[Block]:
     if result.predictions.empty:
         return ["To predict a plant, genotype it with the others and leave its trait blank."]
-    rows, chance = result.predictions[:_MAX_PAGE_ROWS], f"Chance of “{result.trait.positive_value}”"
+    rows, chance = result.predictions, f"Chance of “{result.trait.positive_value}”"
     columns = {
         "Plant": rows["sample"],
         "Predicted": rows["predicted"],
         chance: rows["probability"],
         "Markers called": rows["call_rate"],
     }
-    caption = "All are in predictions.csv."
-    return [Table(columns, caption, {chance: ".1%", "Markers called": ".0%"})]
+    formats = {chance: CHANCE, "Markers called": ".0%"}
+    return [Table(columns, formats=formats, file="predictions.csv")]
 
 
 def _rescore(result: "Prediction") -> list[Block]:
@@ -99,7 +101,7 @@ def _rescore(result: "Prediction") -> list[Block]:
     return [
         "Each was predicted without its own record, and the two disagree. Start at the top. The "
         "fault may lie with the score, with a mixed-up sample, or with the model.",
-        Table(columns, "Also in rescore.csv.", {"Chance of the record": ".1%"}),
+        Table(columns, formats={"Chance of the record": CHANCE}, file="rescore.csv"),
     ]
 
 
@@ -119,8 +121,9 @@ def _models(result: "Prediction", plots: list[str]) -> list[Block]:
     formats = dict.fromkeys(["AUC", "± s.e.", "Log loss"], ".3f")
     formats |= dict.fromkeys(["Error", "False positive", "False negative"], ".1%")
     return [
-        "The best of several models looks better than it is. The last row repeats the choice "
-        "without each fold and judges it on that fold, and is the accuracy to expect. "
+        "The model with the least log loss is used, but a narrow win over the forest does not "
+        "count. The best of several looks better than it is, so the last row repeats the choice "
+        "without each fold and judges it on that fold: that is the accuracy to expect. "
         f"“{result.trait.positive_value}” counts as positive.",
         Table(columns, formats=formats),
         Figure(
@@ -142,6 +145,7 @@ def _roc_plot(result: "Prediction") -> str:
         y_label="True positive rate",
         title="ROC curves",
         y_range=(0, 1),
+        marked=False,
     )
 
 

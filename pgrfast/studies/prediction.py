@@ -12,6 +12,7 @@ from pgrfast import progress
 from pgrfast.errors import InputError, some_of
 from pgrfast.genotypes import Genotypes
 from pgrfast.io.passport import LabelSource, join_labels
+from pgrfast.io.spelling import fold
 from pgrfast.output import PathLike
 from pgrfast.parallel import resolve_threads
 from pgrfast.quality import well_called
@@ -61,6 +62,12 @@ class Prediction:
         """What to expect of the predictions; it allows for the method's having been chosen."""
         return {name: float(self.models[name].iloc[-1]) for name in MEASURES}
 
+    @property
+    def called_rightly(self) -> dict[str, int]:
+        """For each value, how many of its plants were predicted as recorded while held out."""
+        labels = list(self.held_out["label"][self.held_out["label"] == self.held_out["predicted"]])
+        return {value: labels.count(value) for value in self.trait.values}
+
     def roc_curves(self) -> pd.DataFrame:
         """Each method's true positive rate by false positive rate, over all held-out plants."""
         rates, signs = np.linspace(0, 1, 101), self.trait.positive * self.trait.signs
@@ -103,8 +110,8 @@ def predict(
     """Compare models of a two-valued trait, and predict the unphenotyped plants with the best.
 
     Markers, settings, probabilities and the method are all chosen anew inside each training set,
-    so the accuracy reported is that of the whole procedure on plants it has not seen. After one
-    pass over the markers, time and memory grow with the square of the phenotyped plants.
+    so the accuracy reported is that of the whole procedure on plants it has not seen. Time and memory
+    grow with the square of the phenotyped plants. Only the forest reads the markers more than once.
 
     Args:
         genotypes: All plants, phenotyped or not.
@@ -178,7 +185,10 @@ def _split_by_group(
     trait: Trait, groups: LabelSource, n_folds: int, rng: np.random.Generator, notes: list[str]
 ) -> Folds:
     with progress.verbose(False):
-        codes = join_labels(groups, trait.genotypes.samples).codes.astype(np.intp)
+        joined = join_labels(groups, trait.genotypes.samples)
+    # "Line 7" and "line7" are one family. The last entry serves the code -1.
+    _, merged = np.unique([fold(name) for name in joined.classes], return_inverse=True)
+    codes = np.append(merged, -1)[joined.codes]
     if (alone := np.flatnonzero(codes < 0)).size:
         codes[alone] = codes.max() + 1 + np.arange(len(alone))
         names = some_of(trait.genotypes.samples[row] for row in alone)
@@ -200,9 +210,9 @@ def _split_by_group(
 def _scores_of_fold_winners(validations: Mapping[str, Validation], split: Folds) -> Scores:
     """Each plant's score by the method that did best without the plant's fold."""
     scores = np.empty(len(split))
-    for fold in range(split.max() + 1):
-        winner = choose_method({name: done.choices[fold] for name, done in validations.items()})
-        scores[split == fold] = validations[winner].scores[split == fold]
+    for left_out in range(split.max() + 1):
+        winner = choose_method({name: done.choices[left_out] for name, done in validations.items()})
+        scores[split == left_out] = validations[winner].scores[split == left_out]
     return scores
 
 

@@ -21,6 +21,7 @@ from pgrfast.traits.grids import Grids
 from pgrfast.traits.methods import Recipe, method_names, prepare_models
 from pgrfast.traits.metrics import MEASURES
 from pgrfast.traits.model import Model
+from pgrfast.workers import Preference
 
 NOISE_RATES = (0, 0.01, 0.025, 0.05, 0.075, 0.1, 0.125, 0.15, 0.175, 0.2, 0.25, 0.3, 0.4, 0.5)
 MAX_ROWS = 50_000_000  # of the table of replicates; the paper's study has 35,000
@@ -30,6 +31,8 @@ _SUBSET_METHODS = ("knn", "rf")
 _PAIRS_PER_BATCH = 100_000  # of samples, summed over replicates: about a second
 # Worker processes take a second to start, which a study with fewer pairs does not earn back.
 _PAIRS_WORTH_PROCESSES = 150_000
+# With more in a replicate, it is nearly all C, and threads can share one matrix.
+_PAIRS_FOR_THREADS = 1_000_000
 
 
 @dataclass(frozen=True, repr=False)
@@ -102,7 +105,7 @@ def simulate_trait(
 
     Each model is tuned by a nested cross-validation on the noisy training labels. All methods see
     the same flips and folds. Results do not depend on threads or on the joblib backend. Time grows
-    with rates x replicates x the square of the samples, and little with the markers.
+    with rates x replicates x the square of the samples; the forest's also with the markers.
 
     Args:
         genotypes: Samples without a label are left out.
@@ -158,9 +161,7 @@ def simulate_trait(
         seed=seed,
         batch_size=max(1, _PAIRS_PER_BATCH // max(pairs, 10_000) // (1 + len(counts))),
         threads=threads,
-        prefer="processes"
-        if pairs * len(noise) * replicates > _PAIRS_WORTH_PROCESSES
-        else "threads",
+        prefer=_workers(pairs, len(noise) * replicates),
         checkpoint=None if checkpoint is None else Checkpoint(checkpoint, identity),
         title="Cross-validating",
     )
@@ -168,6 +169,11 @@ def simulate_trait(
     summary = _summarise(table)
     chosen = _chosen_values(table, models)
     return TraitStudy(summary, table, chosen, _compare(summary, methods), trait, options, seed)
+
+
+def _workers(pairs: int, replicates: int) -> Preference:
+    is_long = pairs * replicates > _PAIRS_WORTH_PROCESSES
+    return "processes" if is_long and pairs < _PAIRS_FOR_THREADS else "threads"
 
 
 def _subset_name(method: str, count: int) -> str:
