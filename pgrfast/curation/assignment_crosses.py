@@ -33,10 +33,13 @@ def are_crosses(genotypes: Genotypes, members: Codes, hybrids: Hybrids, rows: In
     genotypes = genotypes.select(markers=markers)
 
     def frequencies(species: int) -> Matrix:
+        """From each half of the members."""
         some = np.flatnonzero(members == species)
         dosage = genotypes.select(some[:: len(some) // _MOST_MEMBERS + 1]).to_dosage(1)
-        called = np.count_nonzero(~np.isnan(dosage), axis=0)
-        return np.asarray(np.nansum(dosage, axis=0) / np.where(called, called * ploidy, np.nan))
+        halves = dosage[::2], dosage[1::2]
+        called = np.array([np.count_nonzero(~np.isnan(half), axis=0) for half in halves])
+        copies = np.array([np.nansum(half, axis=0) for half in halves])
+        return np.asarray(copies / np.where(called, called * ploidy, np.nan))
 
     between = rows[crosses]
     of_species = {code: frequencies(code) for code in np.unique(hybrids.parents[between]).tolist()}
@@ -49,6 +52,8 @@ def are_crosses(genotypes: Genotypes, members: Codes, hybrids: Hybrids, rows: In
         mixed = p + lesser * (q - p)
         in_population = 2 * mixed * (1 - mixed)
         cross_excess = 2 * (lesser * (p - q)) ** 2 / (ploidy - 1)
-        margin = (p - q) ** 2 * (seen - in_population - _LEAST_EXCESS * cross_excess)
-        crosses[place] = np.nansum(margin) >= -np.sqrt(np.nansum(margin**2))  # its standard error
+        # One half weighs the markers for the other, or chance differences would count twice.
+        weights = (p - q)[::-1] ** 2
+        margin = (weights * (seen - in_population - _LEAST_EXCESS * cross_excess)).sum(axis=0)
+        crosses[place] = np.nansum(margin) >= 0
     return crosses

@@ -138,7 +138,12 @@ def _wheel(
     arcs = _arcs(inner, parent_angle, angle, digits)
     ends = _points(radius, angle, digits)
     branches = _by_class(layout.classes, [f"{a}L{b}" for a, b in zip(arcs, ends, strict=True)])
-    parts = list(_strokes(branches, palette, 1.2 if n_tips <= 600 else 0.6))
+    is_sparse = n_tips <= 600
+    guided = np.flatnonzero(marks | is_sparse)
+    rim = _points(np.full(len(guided), float(_RIM)), angle[guided], digits)
+    guides = "".join(f"M{ends[tip]} {end}" for tip, end in zip(guided.tolist(), rim, strict=True))
+    parts = [svg.path(guides, svg.stroke(svg.RULE, 0.7))]
+    parts += _strokes(branches, palette, 1.2 if is_sparse else 0.6)
 
     codes = layout.classes[np.argsort(layout.row[:n_tips])]
     first = np.flatnonzero(np.diff(codes, prepend=_MIXED))
