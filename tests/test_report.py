@@ -13,7 +13,8 @@ import pytest
 from browser import run_in_page
 
 from pgrfast.errors import OutputError
-from pgrfast.report.folder import Run, save_folder
+from pgrfast.io.csv_tables import as_text, write_csv
+from pgrfast.io.result_folder import Run, save_folder
 from pgrfast.report.page import (
     CHANCE,
     Badge,
@@ -29,7 +30,6 @@ from pgrfast.report.page import (
 )
 from pgrfast.report.palette import Palette
 from pgrfast.report.plots import box_plot, heat_map, line_plot, scatter_plot
-from pgrfast.report.tables import as_text, write_csv
 from pgrfast.report.tree_plot import tree_plot
 from pgrfast.trees import Tree
 

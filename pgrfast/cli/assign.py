@@ -45,7 +45,7 @@ def command(
     report.html.
     """
     from pgrfast.curation.assignment import assign
-    from pgrfast.report.folder import begin_checksums
+    from pgrfast.io.result_folder import begin_checksums
     from pgrfast.report.terminal import assignment_summary
 
     check_folder(output, force)

@@ -36,7 +36,7 @@ def command(
     table is never changed.
     """
     from pgrfast.curation.auditing import audit
-    from pgrfast.report.folder import begin_checksums
+    from pgrfast.io.result_folder import begin_checksums
     from pgrfast.report.terminal import audit_summary
 
     check_folder(output, force)

@@ -35,7 +35,7 @@ def command(
     To find wrong labels, `pgrfast audit` does better.
     """
     from pgrfast.classifiers.panel import Recipe
-    from pgrfast.report.folder import begin_checksums
+    from pgrfast.io.result_folder import begin_checksums
     from pgrfast.studies.classification import classify_collection
 
     check_folder(output, force)

@@ -36,8 +36,8 @@ def command(
     seed: int,
 ) -> None:
     """List each sample's nearest neighbours, without a matrix."""
+    from pgrfast.io.csv_tables import write_csv
     from pgrfast.neighbors import nearest_neighbors
-    from pgrfast.report.tables import write_csv
 
     check_file(output, force, genotypes.paths)
     with on_cluster(scheduler):

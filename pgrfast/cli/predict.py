@@ -42,7 +42,7 @@ def command(
     Compares five models by cross-validation, gives each unphenotyped plant a probability from the
     best, and lists the records that the markers contradict.
     """
-    from pgrfast.report.folder import begin_checksums
+    from pgrfast.io.result_folder import begin_checksums
     from pgrfast.studies.prediction import predict
     from pgrfast.traits.methods import check_choices
 

@@ -30,8 +30,8 @@ from pgrfast.curation.verdicts import Wording, decide
 from pgrfast.errors import some_of
 from pgrfast.genotypes import Genotypes
 from pgrfast.io.passport import LabelSource, join_labels
+from pgrfast.io.result_folder import Run
 from pgrfast.parallel import resolve_threads
-from pgrfast.report.folder import Run
 
 _SURE = 0.9  # the least probability of an assigned species
 _AT_THE_EDGE, _OUTSIDE = 2.5, 4  # standard deviations beyond the usual member of a species

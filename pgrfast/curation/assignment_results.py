@@ -9,8 +9,8 @@ from pgrfast.curation.findings import Findings
 from pgrfast.curation.ordination import Ordination
 from pgrfast.curation.results import as_frame
 from pgrfast.curation.tables import Columns
+from pgrfast.io.result_folder import Run, save_folder
 from pgrfast.output import PathLike
-from pgrfast.report.folder import Run, save_folder
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -20,8 +20,8 @@ from pgrfast.distances import distance
 from pgrfast.errors import InputError
 from pgrfast.genotypes import Genotypes
 from pgrfast.io.passport import JoinedLabels, LabelSource, join_labels
+from pgrfast.io.result_folder import Run
 from pgrfast.parallel import resolve_threads
-from pgrfast.report.folder import Run
 from pgrfast.trees import require_memory
 
 _FEWEST_SAMPLES = 3

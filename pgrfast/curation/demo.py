@@ -8,8 +8,8 @@ from pgrfast.curation.results import Audit
 from pgrfast.curation.tables import Columns
 from pgrfast.datasets import Collection, make_collection, write_vcf
 from pgrfast.distances import distance
+from pgrfast.io.csv_tables import write_csv
 from pgrfast.output import PathLike, atomic_folder, check_folder
-from pgrfast.report.tables import write_csv
 
 _SAMPLES, _MARKERS, _SPECIES = 240, 3000, 8
 _SPARE_SAMPLES = 60  # from which the new accessions come

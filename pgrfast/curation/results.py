@@ -8,8 +8,8 @@ from pgrfast.curation.findings import Findings
 from pgrfast.curation.ordination import Ordination
 from pgrfast.curation.tables import Columns
 from pgrfast.io.passport import JoinedLabels
+from pgrfast.io.result_folder import Run, save_folder
 from pgrfast.output import PathLike, check_folder
-from pgrfast.report.folder import Run, save_folder
 from pgrfast.trees import Tree
 
 if TYPE_CHECKING:

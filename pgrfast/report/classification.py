@@ -5,8 +5,9 @@ import pandas as pd
 
 from pgrfast.classifiers.methods import METHODS
 from pgrfast.errors import some_of
+from pgrfast.io.csv_tables import Columns
+from pgrfast.io.result_folder import Run, save_folder
 from pgrfast.output import PathLike
-from pgrfast.report.folder import Run, save_folder
 from pgrfast.report.page import (
     Block,
     Details,
@@ -20,7 +21,6 @@ from pgrfast.report.page import (
 )
 from pgrfast.report.palette import Palette
 from pgrfast.report.plots import heat_map, scatter_plot
-from pgrfast.report.tables import Columns
 from pgrfast.report.tree_plot import tree_plot
 from pgrfast.studies.classification import Classification
 from pgrfast.studies.species_curation import OUTLIER_CUTOFF

@@ -12,9 +12,9 @@ from typing import Literal
 from markupsafe import Markup, escape
 
 from pgrfast import __version__
-from pgrfast.report.folder import Run
+from pgrfast.io.csv_tables import Columns, values_of
+from pgrfast.io.result_folder import Run
 from pgrfast.report.palette import Palette
-from pgrfast.report.tables import Columns, values_of
 
 Tone = Literal["bad", "warn", "good", "muted"]
 

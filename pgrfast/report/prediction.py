@@ -2,12 +2,12 @@
 
 from typing import TYPE_CHECKING
 
+from pgrfast.io.csv_tables import Columns
+from pgrfast.io.result_folder import Run, save_folder
 from pgrfast.output import PathLike
-from pgrfast.report.folder import Run, save_folder
 from pgrfast.report.page import CHANCE, Block, Figure, Notes, Section, Table, Tiles, render_page
 from pgrfast.report.palette import Palette
 from pgrfast.report.plots import line_plot
-from pgrfast.report.tables import Columns
 from pgrfast.traits.methods import TITLES
 
 if TYPE_CHECKING:

@@ -5,12 +5,12 @@ from typing import Any
 import pandas as pd
 
 from pgrfast.classifiers.methods import METHODS
+from pgrfast.io.csv_tables import Columns
+from pgrfast.io.result_folder import Run, save_folder
 from pgrfast.output import PathLike
-from pgrfast.report.folder import Run, save_folder
 from pgrfast.report.page import Details, Figure, Notes, Section, Table, Tiles, render_page
 from pgrfast.report.palette import Palette
 from pgrfast.report.plots import box_plot, line_plot
-from pgrfast.report.tables import Columns
 from pgrfast.studies.species import SpeciesStudy
 from pgrfast.studies.species_curation import KEPT
 

@@ -14,8 +14,8 @@ from typing import Any
 import numpy as np
 
 from pgrfast import __version__
+from pgrfast.io.csv_tables import Columns, write_csv
 from pgrfast.output import RUN_RECORD, PathLike, atomic_folder
-from pgrfast.report.tables import Columns, write_csv
 
 _hashing = threading.Lock()
 
