@@ -4,6 +4,8 @@ A command's module defines `command`, and imports the library only inside it, so
 `pgrfast --help` starts at once.
 """
 
+import atexit
+import gc
 import importlib
 import os
 import signal
@@ -65,6 +67,9 @@ def main() -> None:
     signal.signal(signal.SIGTERM, _exit_on_signal)
     # By default BLAS's idle threads spin for 0.1 s after start-up and each use, on our cores.
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "16")
+    # Imports make many objects and little garbage, and the process's end frees everything.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     cli(prog_name="pgrfast")
 
 
