@@ -9,7 +9,7 @@ import pytest
 
 import pgrfast
 from pgrfast import Genotypes, InputError
-from pgrfast.curation import assignment_panel
+from pgrfast.curation.assignment import panel
 from pgrfast.datasets import make_collection, write_bed, write_vcf
 
 
@@ -54,6 +54,13 @@ def test_a_mislabelled_twin_does_not_pass_on_its_label(bank):
     rows = assigned(bank.genotypes.select(twins), bank.genotypes, bank.labels)
     assert rows["suggested"].to_dict() == {sample: bank.species[sample] for sample in twins}
     assert rows["duplicate_of"].to_dict() == {sample: sample for sample in twins}
+
+
+def test_duplicates_among_the_new_and_of_unlabelled_references(bank):
+    (a, first), (b, second) = list(bank.duplicates.items())[:2]
+    labels = {sample: label for sample, label in bank.labels.items() if sample != second}
+    rows = assigned(*split(bank.genotypes, [a, first, b]), labels)
+    assert rows["duplicate_of"].to_dict() == {a: first, first: a, b: second}
 
 
 def test_hybrids_get_parents_and_no_name(bank):
@@ -134,7 +141,7 @@ def test_it_is_the_rule_of_the_audit(bank, plain):
 def test_a_large_reference_is_thinned_without_loss(bank, plain, monkeypatch):
     new, reference = split(bank.genotypes, [*plain[:4], *list(bank.duplicates)[:1]])
     whole = assigned(new, reference, bank.labels)
-    monkeypatch.setattr(assignment_panel, "_EVEN_SAMPLE", 40)
+    monkeypatch.setattr(panel, "_EVEN_SAMPLE", 40)
     result = pgrfast.assign(new, reference, bank.labels)
     assert result.run.results["reference_samples_used"] < 120
     same = ["status", "suggested", "duplicate_of", "nearest", "nearest_distance"]

@@ -113,6 +113,14 @@ def test_folder_and_record(tmp_path):
         save_folder(tmp_path, run, {"in.csv": "new"}, force=True)
 
 
+def test_force_removes_earlier_results_but_no_input_or_file_of_the_users(tmp_path):
+    save_folder(tmp_path, Run("x"), {"old.csv": "", "reused.csv": "", "both.csv": ""})
+    (tmp_path / "mine.txt").touch()
+    save_folder(tmp_path, Run("x", inputs=[tmp_path / "reused.csv"]), {"both.csv": ""}, force=True)
+    left = {file.name for file in tmp_path.iterdir()}
+    assert left == {"reused.csv", "both.csv", "mine.txt", "run.json"}
+
+
 def test_figures_are_xml_that_keeps_text_as_text():
     for figure in figures(MARKUP + "\x01"):
         root = ElementTree.fromstring(figure)

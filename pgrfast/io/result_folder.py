@@ -43,10 +43,12 @@ def save_folder(
 ) -> None:
     """Write named tables, texts and bytes, and run.json. They appear all together or not at all.
 
-    Earlier results are replaced only with `force`, and an input never.
+    Earlier results are replaced only with `force`, and an input never. Those of their files that
+    this run does not write are removed, or they would pass for its own.
     """
+    stale = _recorded_files(Path(path)) - {Path(path, name).resolve() for name in files}
     with atomic_folder(path, force, run.inputs) as folder:
-        for name, content in {**files, RUN_RECORD: _record(run)}.items():
+        for name, content in {**files, RUN_RECORD: _record(run, [*files])}.items():
             target = folder / name
             target.parent.mkdir(parents=True, exist_ok=True)
             if isinstance(content, str):
@@ -55,6 +57,9 @@ def save_folder(
                 target.write_bytes(content)
             else:
                 write_csv(target, content)
+    for file in stale - {source.resolve() for source in run.files}:
+        with suppress(OSError):
+            file.unlink()
 
 
 def begin_checksums(paths: Iterable[Path]) -> None:
@@ -68,7 +73,17 @@ def begin_checksums(paths: Iterable[Path]) -> None:
     threading.Thread(target=hash_all, daemon=True).start()
 
 
-def _record(run: Run) -> str:
+def _recorded_files(folder: Path) -> set[Path]:
+    """The files that the folder's run.json says were written there."""
+    try:
+        names = json.loads((folder / RUN_RECORD).read_bytes())["files"]
+        files = {(folder / name).resolve() for name in names}
+    except (OSError, ValueError, KeyError, TypeError):  # no record of ours
+        return set()
+    return {file for file in files if file.is_relative_to(folder.resolve())}
+
+
+def _record(run: Run, files: list[str]) -> str:
     record = {
         "version": __version__,
         "command": run.command,
@@ -78,6 +93,7 @@ def _record(run: Run) -> str:
         "dropped": run.dropped,
         "notes": run.notes,
         "results": run.results,
+        "files": files,
     }
     return json.dumps(_plain(record), indent=2, ensure_ascii=False) + "\n"
 

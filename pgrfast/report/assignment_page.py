@@ -20,7 +20,7 @@ from pgrfast.report.page import (
 )
 
 if TYPE_CHECKING:
-    from pgrfast.curation.assignment_results import Assignment
+    from pgrfast.curation.assignment.results import Assignment
 
 _ADVICE = {
     "no_close_match": ("with no close match.", "The reference may lack the species."),
@@ -79,7 +79,7 @@ def _map(result: "Assignment", shown: Accessions) -> list[Block]:
     rows = [result.new_rows[name] for name in result.columns["sample"] if name in result.new_rows]
     caption = (
         "Principal coordinates of the genetic distances. The reference is coloured by recorded "
-        f"species, and the new accessions are grey and ringed. {LEGEND_HINT}"
+        f"species, and the new accessions are ringed. {LEGEND_HINT}"
     )
     return [Figure(shown.map(result.ordination, 0, shown.marks(rows)), caption, shown.palette)]
 

@@ -92,7 +92,7 @@ class _Page:
             "groups of duplicates": len(self._groups),
         }
         steps = Steps(dict(self._steps()) or {"Nothing.": "Every label agrees with its genotype."})
-        return [Tiles(tiles, TONES), steps, *self._ranked_list(), *self._pairs()]
+        return [Tiles(tiles, TONES), steps, *self._ranked_list()]
 
     def ordination(self) -> list[Block]:
         ordination = self._audit.ordination
@@ -133,7 +133,8 @@ class _Page:
         )
         if len(kept) < len(present):
             caption += f" These are the {len(kept)} most confused."
-        return [Figure(drawing, caption), Details("Counts by species", [self._by_species()])]
+        by_species = Details("Counts by species", [self._by_species()])
+        return [Figure(drawing, caption), *self._pairs(), by_species]
 
     def duplicates(self) -> list[Block]:
         if not (groups := self._groups):
@@ -231,6 +232,13 @@ class _Page:
                 f"Settle {counted(conflicts, 'group')} of duplicates",
                 "where one genotype has several labels. See Duplicates.",
             )
+        if pairs := as_rows(self._audit.pair_columns):
+            named = "; ".join(f"{pair['species']} and {pair['other']}" for pair in pairs[:3])
+            yield (
+                f"These markers cannot separate {counted(len(pairs), 'pair')} of species",
+                f"({named}{'; and more' * (len(pairs) > 3)}). A mix-up within a pair goes "
+                "unnoticed: check whether the names are synonyms, or use other characters.",
+            )
         if unlisted := len(self._audit.labels.only_genotyped):
             yield (
                 f"Trace {counted(unlisted, 'genotyped ID')}",
@@ -279,14 +287,8 @@ class _Page:
             "Not told from": self._shown.swatches(pairs, "other"),
             "Pass for the other": [pair["confused"] for pair in pairs],
         }
-        advice = {
-            f"These markers cannot separate {counted(len(pairs), 'pair')} of species.": (
-                "A mix-up within a pair would go unnoticed. Check whether the names are synonyms, "
-                "or use other characters."
-            )
-        }
-        file = "inseparable.csv" if len(pairs) > _MOST_CONFUSED_SPECIES else ""
-        return [Steps(advice), Table(columns, "", {"Pass for the other": ".0%"}, file)]
+        caption = "The markers cannot separate these pairs."
+        return [Table(columns, caption, {"Pass for the other": ".0%"}, "inseparable.csv")]
 
     def _not_checked(self) -> list[Block]:
         if not (rows := self._unchecked):

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from pgrfast.report.accessions import as_rows
 
 if TYPE_CHECKING:
-    from pgrfast.curation.assignment_results import Assignment
+    from pgrfast.curation.assignment.results import Assignment
     from pgrfast.curation.results import Audit
 
 _SHOWN = 10

@@ -72,8 +72,8 @@ def gather(aligned: Alignment, codes: Codes, min_markers: int | None, threads: i
         reference, new = reference.select(markers=typed), new.select(markers=typed)
         notes.append(f"Only {typed.sum():,} markers have a call in a new sample; those were used.")
 
-    usable = well_called(reference) & (codes >= 0)
-    _check_enough(usable)
+    usable = well_called(reference)
+    _check_enough(codes[usable])
     usual_calls = np.median(reference.called_per_sample[usable])
     least_calls = min(_AMPLE_CALLS, _LEAST_SHARE_OF_MEDIAN * usual_calls)
     new_rows = _by_id(new, new.called_per_sample >= least_calls)
@@ -91,7 +91,7 @@ def gather(aligned: Alignment, codes: Codes, min_markers: int | None, threads: i
     distances = distance(both, threads=threads, dtype=np.float32)
     kept = comparable(distances, both.called_per_sample, codes)
     if not kept.all():
-        _check_enough(kept[: len(rows)])
+        _check_enough(codes[kept])
         both, distances = both.select(kept), distances[np.ix_(kept, kept)]
         names = [names[k] for k in np.flatnonzero(kept)]
     return Gathering(both, names, codes[kept], distances, new_rows[kept[len(rows) :]], notes)
@@ -103,11 +103,11 @@ def _least_markers(aligned: Alignment, min_markers: int | None) -> int:
     return max(1, min_markers)
 
 
-def _check_enough(usable: Mask) -> None:
-    if np.count_nonzero(usable) < 2:
+def _check_enough(codes: Codes) -> None:
+    if (labelled := np.count_nonzero(codes >= 0)) < 2:
         raise InputError(
             "The reference needs two or more labelled samples with enough calls at the shared "
-            f"markers, and has {np.count_nonzero(usable)}. Check its call rates with pgrfast info."
+            f"markers, and has {labelled}. Check its call rates with pgrfast info."
         )
 
 
@@ -125,8 +125,9 @@ def _relevant(
         return rows
     chosen, among = np.zeros((2, len(reference)), bool)
     # Even over all, not equal by label: that would gather the wrong labels of the large species.
-    chosen[_spread(rows, _EVEN_SAMPLE)] = among[rows] = True
-    for code in np.unique(codes[rows]):
+    labelled = rows[codes[rows] >= 0]
+    chosen[_spread(labelled, _EVEN_SAMPLE)] = among[rows] = True
+    for code in np.unique(codes[labelled]):
         members = rows[codes[rows] == code]
         lacking = _OF_EACH_LABEL - int(chosen[members].sum())
         chosen[_spread(members[~chosen[members]], lacking)] = True

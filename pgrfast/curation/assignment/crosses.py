@@ -6,8 +6,7 @@ allele frequencies would be.
 
 import numpy as np
 
-from pgrfast.classifiers.audit.duplicates import Indices, Matrix
-from pgrfast.curation.findings import Codes, Mask
+from pgrfast.classifiers.audit.arrays import Codes, Indices, Mask, Matrix
 from pgrfast.curation.hybrids import Hybrids
 from pgrfast.genotypes import Genotypes
 

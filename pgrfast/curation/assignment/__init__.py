@@ -1,0 +1,5 @@
+"""Name new accessions against a labelled reference."""
+
+from pgrfast.curation.assignment.naming import assign
+
+__all__ = ["assign"]
