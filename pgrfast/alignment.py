@@ -84,7 +84,10 @@ def align(reference: Genotypes, other: Genotypes) -> Alignment:
     """
     sizes = reference.shape[1], other.shape[1]
     if reference.sites.text == other.sites.text:
-        return Alignment(reference, other, "order", sizes, Counter())
+        first = reference.sites[:1]
+        named = "order" if first.has_anonymous else "ID"
+        matched_by = "position" if (first.positions > 0).any() else named
+        return Alignment(reference, other, matched_by, sizes, Counter())
     arrays = SiteArrays(reference.sites), SiteArrays(other.sites)
     (our_ids, our_alleles), (their_ids, their_alleles) = (side.alleles() for side in arrays)
     sets: dict[frozenset[str], int] = {}

@@ -1,7 +1,7 @@
 """Where markers are and what they are called."""
 
 from collections.abc import Iterable, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Self
 
 import numpy as np
@@ -40,8 +40,7 @@ class Sites:
             unknown if chromosomes is None else _cleaned(chromosomes),
             unknown if positions is None else _cleaned(positions),
             _cleaned(ids),
-            unknown if alleles is None else _cleaned("".join(names[:1]) for names in alleles),
-            unknown if alleles is None else _cleaned(",".join(names[1:]) for names in alleles),
+            [f"{UNKNOWN}\t{UNKNOWN}"] * len(ids) if alleles is None else _allele_columns(alleles),
         )
         return cls("\n".join([*map("\t".join, zip(*columns, strict=True)), ""]).encode())
 
@@ -124,8 +123,20 @@ class Sites:
         return np.concatenate([[0], ends + 1])
 
 
+def _allele_columns(alleles: Sequence[Sequence[str]]) -> list[str]:
+    """Each marker's REF and ALT. Many markers have the same, which are joined once."""
+
+    @cache
+    def joined(names: tuple[str, ...]) -> str:
+        return "\t".join(_cleaned(["".join(names[:1]), ",".join(names[1:])]))
+
+    return list(map(joined, map(tuple, alleles)))
+
+
 def _cleaned(values: Iterable[object]) -> list[str]:
-    texts = [str(value) or UNKNOWN for value in values]
+    texts = list(map(str, values))
+    if not all(texts):
+        texts = [text or UNKNOWN for text in texts]
     joined = "".join(texts)
     if "\t" in joined or "\n" in joined:
         return [text.translate(_SEPARATORS_TO_SPACES) for text in texts]

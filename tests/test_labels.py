@@ -229,6 +229,13 @@ def test_columns_by_heading_or_number(table):
     assert (labels["p2"], labels.extra["family"]["p2"]) == ("green", "f2")
 
 
+def test_a_trait_has_two_values(table):
+    text = "plant,height,awn,colour\np1,31,1,red\np2,28,0,green\np3,35,NA,{}\n"
+    assert read_labels(table(text.format("blue")), trait=True) == {"p1": "1", "p2": "0"}
+    with pytest.raises(InputError, match=r"one of: 'awn', 'colour'$"):
+        read_labels(table(text.format("Red")), trait=True)
+
+
 def test_a_species_column_is_not_taken_for_a_trait(table):
     with pytest.raises(InputError, match="--label-column"):
         read_labels(table("id,species,awn\np1,a,1\np2,b,0\n"), trait=True)

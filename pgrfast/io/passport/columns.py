@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Collection, Sequence
-from functools import partial
 from typing import NamedTuple
 
 from pgrfast.io import headings as names
 from pgrfast.io.passport.header import LABEL, TRAIT_LABEL, find, find_taxon, id_rank
 from pgrfast.io.passport.tables import Table
-from pgrfast.io.spelling import fold, skeletons
+from pgrfast.io.passport.taxa import is_blank, name_key
+from pgrfast.io.spelling import fold_each, skeletons
 
 
 class LabelColumns(NamedTuple):
@@ -38,7 +38,7 @@ def choose_ids(
     table: Table, candidates: Sequence[int], samples: Collection[str], near: bool
 ) -> tuple[int, int]:
     """Return the candidate that holds the most samples, and how many it holds."""
-    reduce = skeletons if near else partial(map, fold)
+    reduce = skeletons if near else fold_each
     wanted = set(reduce(list(samples)))
     rows: dict[int, dict[str, int]] = {}
     for column in candidates:
@@ -84,7 +84,7 @@ def choose_labels(
                 table.choices("--id-column"),
             )
     elif trait:
-        found = find(header, TRAIT_LABEL) or _columns_left(table, [ids, *taken])
+        found = find(header, TRAIT_LABEL) or _trait_columns(table, [ids, *taken])
     else:
         found = find(header, LABEL)
         if genus and species:
@@ -95,13 +95,26 @@ def choose_labels(
     if len(found) != 1:
         cause = "several columns could hold the labels" if found else "there is no column of labels"
         remedy = "The table needs a column of IDs and one of labels."
-        raise table.error(cause, table.choices("--label-column") if found else remedy)
+        raise table.error(
+            cause, table.choices("--label-column", found if trait else None) if found else remedy
+        )
 
     below = find(header, names.SUBTAXA)[:1] if rank in ("subspecies", "subtaxa") else []
     if genus and found == species:
         return LabelColumns([genus[0], *species, *below], taxa=True)
     heading = [table.header[found[0]]]
     return LabelColumns(found, taxa=bool(find(heading, names.TAXON) or find_taxon(heading)))
+
+
+def _trait_columns(table: Table, used: Sequence[int]) -> list[int]:
+    """Return the columns left that hold two values, or all that are left if none does."""
+    left = _columns_left(table, used)
+    values = (
+        {name_key(cell) for cell in table.filled_in_head(at) if not is_blank(cell)} for at in left
+    )
+    return [
+        at for at, seen in zip(left, values, strict=True) if len(seen) == 2 or seen == {"+"}
+    ] or left
 
 
 def _never_repeats(table: Table, column: int) -> bool:

@@ -166,7 +166,8 @@ def _match_notes(
             f"{_quoted(only_genotyped)}{_near_text(near)}."
         )
     if only_listed:
-        yield f"Labelled but not genotyped ({len(only_listed):,}): {_quoted(only_listed)}."
+        listed = _quoted(only_listed)
+        yield f"Labelled but not genotyped, or filtered out ({len(only_listed):,}): {listed}."
 
 
 def _label_notes(blank: list[str], classes: Sequence[str]) -> Iterable[str]:

@@ -164,8 +164,8 @@ class LabelFile(Collection[str]):
             try:
                 candidates = id_candidates(table, self._id_column)
                 ids = candidates[0]
+                self._read_ahead(table, ids)
                 if samples:
-                    self._read_ahead(table, ids)
                     ids, matched = choose_ids(table, candidates, samples, self._near_ids)
                 layouts.append(self._layout(table, ids, matched))
             except InputError as error:

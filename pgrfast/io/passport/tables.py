@@ -80,11 +80,12 @@ class Table:
             return int(name) - 1
         raise self.error(f"there is no column {name!r}", self.choices(option))
 
-    def choices(self, option: str) -> str:
-        """Tell the user how to pick a column."""
+    def choices(self, option: str, columns: Sequence[int] | None = None) -> str:
+        """Tell the user how to pick a column, among all or among some."""
         if not self.has_header:
             return f"It has no header, so give {option} a number from 1 to {len(self.header)}."
-        names = [repr(heading) for heading in self.header if heading]
+        headings = self.header if columns is None else [self.header[at] for at in columns]
+        names = [repr(heading) for heading in headings if heading]
         return f"Give {option} one of: {', '.join(names[:60])}{' ...' * (len(names) > 60)}"
 
     def error(self, cause: str, remedy: str, line: int | None = None) -> InputError:

@@ -50,11 +50,13 @@ def tidy(cell: str) -> str:
     return (match[1] or match[2]) if (match := _WITH_EXTRAS.fullmatch(cell)) else cell
 
 
+@lru_cache(maxsize=4096)
 def number(cell: str) -> float | None:
     """Give the value of `2`, `2.0` or `2,0`, or None if the cell is no number."""
     return float(cell.replace(",", ".")) if _NUMBER.fullmatch(cell) else None
 
 
+@lru_cache(maxsize=4096)
 def plain(cell: str) -> str:
     """Spell a number in one way, so that 091 and 91.0 are both 91."""
     value = number(cell)

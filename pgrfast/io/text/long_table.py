@@ -17,6 +17,7 @@ from pgrfast.io.spelling import fold
 from pgrfast.io.text import calls
 from pgrfast.io.text.document import BLANKS, Document, Row
 from pgrfast.io.text.inference import infer_scheme
+from pgrfast.io.text.orientation import known_ids
 from pgrfast.io.text.packing import Markers, pack_spool, unknown_call
 from pgrfast.io.text.scanning import NO_ROWS, TOO_VARIED, Chunk
 from pgrfast.io.text.spool import Spool
@@ -83,7 +84,7 @@ def _find_columns(document: Document) -> _Columns | None:
             are_calls = all(
                 calls.shape(name) in ("", "letters", "split letters") for name in names[0]
             )
-            if min(map(len, names)) < len(below) and not are_calls:
+            if min(map(len, names)) < len(below) and not (are_calls and len(names[0]) > 1):
                 return _Columns(row, samples, marker, call)
     return None
 
@@ -97,7 +98,7 @@ def _call_columns(header: Sequence[str]) -> list[int]:
 
 
 def _sample_column(document: Document, columns: _Columns, options: ReadOptions) -> int:
-    known = {fold(str(name)) for name in options.known_samples or ()}
+    known = known_ids(options)
     rows = [row.cells for row in document.rows if row.line > columns.header.line]
 
     def merit(column: int) -> tuple[bool, bool]:

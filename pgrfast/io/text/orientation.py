@@ -2,16 +2,24 @@
 
 import re
 from collections.abc import Sequence
+from itertools import compress
 from pathlib import Path
 
 from pgrfast.errors import file_error, some_of
 from pgrfast.io.headings import ABOUT_MARKERS, ABOUT_SAMPLES, role
-from pgrfast.io.spelling import fold
+from pgrfast.io.options import ReadOptions
+from pgrfast.io.spelling import fold_each
 from pgrfast.io.text.layout import Layout
 
 _PROBE = 2000
 _MARKER_NAME = re.compile(r"(snp|rs|mk|marker|m|loc|locus|chr|ax-|s\d+_|band)[\W_]*\d", re.I)
 _SAMPLE_NAME = re.compile(r"(sample|acc|accession|ind|line|plant|pi)[\W_]*\d", re.I)
+
+
+def known_ids(options: ReadOptions) -> frozenset[str]:
+    """The label table's IDs, folded."""
+    given = () if options.known_samples is None else options.known_samples
+    return frozenset(filter(None, fold_each(given)))
 
 
 def known_share(names: Sequence[str], known: frozenset[str]) -> float:
@@ -69,7 +77,8 @@ def _mostly(pattern: re.Pattern[str], names: Sequence[str]) -> bool:
 
 
 def _known_among(names: Sequence[str], known: frozenset[str]) -> list[str]:
-    return [name for name in set(names) if fold(name) in known]
+    distinct = list(set(names))
+    return list(compress(distinct, map(known.__contains__, fold_each(distinct))))
 
 
 def _weight(matches: Sequence[str]) -> tuple[int, int]:

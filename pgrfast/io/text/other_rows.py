@@ -1,6 +1,7 @@
 """Rows among the calls that hold none: totals, subtitles, units and the header again."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import islice
 
 from pgrfast import progress
 from pgrfast.blocks import Provenance
@@ -26,8 +27,7 @@ def without_other_rows(
     `header` holds the heading of the names, then those of the calls. A row of blanks is a failed
     sample or marker if it has a name, unless missing calls are written in another way.
     """
-    corner, *headings = (name.replace('"', "") for name in header)
-    suspects = _SUMMARIES | {corner.casefold(), ""}
+    suspects = _SUMMARIES | {header[0].casefold(), ""}
 
     def is_other(chunk: Chunk, row: int, is_blank: bool) -> bool:
         name = chunk.text[name_column][row]
@@ -38,6 +38,7 @@ def without_other_rows(
         if is_blank and (blanks_are_text or "=" in name or ": " in name):
             return True
         cells = (chunk.spellings[token].replace('"', "").strip() for token in chunk.tokens[row])
+        headings = (heading.replace('"', "") for heading in islice(header, 1, None))
         return name.casefold() in _SUMMARIES or all(map(str.__eq__, cells, headings))
 
     left_out = []

@@ -4,13 +4,12 @@ from pgrfast.blocks import Provenance, Source
 from pgrfast.errors import file_error
 from pgrfast.io.headings import NAMING, role
 from pgrfast.io.options import ReadOptions
-from pgrfast.io.spelling import fold
 from pgrfast.io.text import allele_groups, dart
 from pgrfast.io.text.calls import tidy
 from pgrfast.io.text.document import Document
 from pgrfast.io.text.inference import infer_scheme
 from pgrfast.io.text.layout import Layout, find_layout
-from pgrfast.io.text.orientation import known_share, samples_are_rows
+from pgrfast.io.text.orientation import known_ids, known_share, samples_are_rows
 from pgrfast.io.text.other_rows import report_set_aside, without_other_rows
 from pgrfast.io.text.packing import Markers, pack_spool
 from pgrfast.io.text.scanning import RowFormat, join_columns, scan
@@ -26,8 +25,7 @@ def recognizes(document: Document) -> bool:
 
 
 def open_source(document: Document, options: ReadOptions) -> Source:
-    given = () if options.known_samples is None else options.known_samples
-    known = frozenset(fold(str(name)) for name in given) - {""}
+    known = known_ids(options)
     layout = find_layout(document, options, known)
     header, lead, stop = layout.header, layout.lead, layout.stop
     depth, size = allele_groups.cells_per_call(document.path, layout, options, known)
