@@ -140,8 +140,10 @@ def test_a_failed_write_leaves_the_old_store(saved):
 @pytest.mark.outside
 def test_a_full_disk_is_one_clear_error(saved):
     code = (
-        "import resource, numpy, pgrfast; resource.setrlimit(resource.RLIMIT_FSIZE, (10**5, 10**5))\n"
-        f"try: pgrfast.Genotypes.from_dosage(numpy.ones((999, 9999))).save('{saved}', force=True)\n"
+        "import resource, numpy, pgrfast\n"
+        "resource.setrlimit(resource.RLIMIT_FSIZE, (10**5, 10**5))\n"
+        "genotypes = pgrfast.Genotypes.from_dosage(numpy.ones((999, 9999)))\n"
+        f"try: genotypes.save('{saved}', force=True)\n"
         "except pgrfast.errors.OutputError as error: print(error)"
     )
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
