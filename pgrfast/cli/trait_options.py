@@ -13,7 +13,7 @@ def _number_or_text(text: str) -> float | str:
     try:
         return float(text)
     except ValueError:
-        return text.strip().lower()
+        return text.lower()
 
 
 def _parse_grids(
@@ -24,7 +24,8 @@ def _parse_grids(
         if not (match := _GRID.fullmatch(text)):
             raise click.BadParameter(f"write it like knn.k=1,3,5, not {text!r}.")
         method, name, values = match.groups()
-        grids.setdefault(method.lower(), {})[name] = list(map(_number_or_text, values.split(",")))
+        grid = grids.setdefault(method.lower().replace("_", "-"), {})
+        grid[name] = list(map(_number_or_text, values.replace(",", " ").split()))
     return grids
 
 

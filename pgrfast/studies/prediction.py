@@ -110,8 +110,8 @@ def predict(
     """Compare models of a two-valued trait, and predict the unphenotyped plants with the best.
 
     Markers, settings, probabilities and the method are all chosen anew inside each training set,
-    so the accuracy reported is that of the whole procedure on plants it has not seen. Time and memory
-    grow with the square of the phenotyped plants. Only the forest reads the markers more than once.
+    so the accuracy reported is that of the whole procedure on plants it has not seen. Time and
+    memory grow with the square of the phenotyped plants. Only the forest rereads the markers.
 
     Args:
         genotypes: All plants, phenotyped or not.

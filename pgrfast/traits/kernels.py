@@ -81,5 +81,5 @@ def least_eigenvalue(matrix: Matrix) -> float:
 
 
 def _shift(least: float) -> float:
-    """Rounded up to a power of the square root of 2, it is the same with any BLAS."""
-    return 0.0 if least > -_ROUNDING else float(2 ** (np.ceil(2 * np.log2(-1.05 * least)) / 2))
+    """Rounded up to one of eight steps per doubling, it is the same with any BLAS."""
+    return 0.0 if least > -_ROUNDING else float(2 ** (np.ceil(8 * np.log2(-1.02 * least)) / 8))
