@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,7 @@ from pgrfast.errors import DamagedStoreError, PgrfastError, file_error
 
 # The HDF5 1.10 file format has checksums on all of its own structures.
 _FILE_FORMAT = ("v110", "v110")
+_CACHE_BYTES = 1 << 20  # holds a chunk, or HDF5 would read it a row at a time
 _TILE_BYTES = 1 << 17
 _TILE_WIDTH = 256  # bytes: a band of 2,048 samples can be read without the others
 
@@ -32,8 +34,7 @@ def open_file(path: Path) -> Iterator[Any]:
     """An `h5py.File` for reading, which takes no lock. Use it inside `read_errors`."""
     # A Python file object is never locked. With `locking=False` instead, HDF5 would not let one
     # process have the file open both here and in plain h5py.
-    # Tiles are read whole and once, so a chunk cache would only add a copy.
-    with path.open("rb") as stream, h5py.File(stream, "r", rdcc_nbytes=0) as file:
+    with path.open("rb") as stream, h5py.File(stream, "r", rdcc_nbytes=_CACHE_BYTES) as file:
         yield file
 
 
@@ -65,6 +66,20 @@ def write_strings(file: Any, name: str, strings: Sequence[str]) -> None:
 
 def write_text(file: Any, name: str, text: str) -> None:
     _write_whole(file, name, np.frombuffer(text.encode(), np.uint8))
+
+
+class AreaWriter:
+    """Assigns to parts of a dataset on another thread.
+
+    An assignment in h5py ends in a finalizer, which on the main thread would swallow a Ctrl-C.
+    """
+
+    def __init__(self, dataset: Any) -> None:
+        self._dataset = dataset
+
+    def __setitem__(self, area: Any, values: NDArray[Any]) -> None:
+        with ThreadPoolExecutor(1) as pool:
+            pool.submit(self._dataset.__setitem__, area, values).result()
 
 
 class TiledWriter:

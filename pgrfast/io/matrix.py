@@ -91,7 +91,7 @@ def hdf5_matrix(
         file.attrs["format"] = _HDF5_FORMAT
         file["samples"] = np.array(row_names, object)
         file["columns"] = np.array(column_names, object)
-        yield file.create_dataset("distances", shape, dtype, chunks=chunks)
+        yield hdf5.AreaWriter(file.create_dataset("distances", shape, dtype, chunks=chunks))
 
 
 def read_matrix(path: output.PathLike) -> Matrix | None:
@@ -136,7 +136,9 @@ def _read_npy(path: Path) -> Matrix | None:
     except (ValueError, EOFError) as error:
         raise file_error(path, f"not a whole, uncompressed NumPy array. {error}") from error
     square = values.ndim == 2 and len(values) == values.shape[1] and values.dtype.kind in "fiu"
-    return Matrix(values, None) if square and not (values.diagonal() >= 1).any() else None
+    # A Python loop, because each value may have to come from the disk and Ctrl-C must act.
+    is_matrix = square and not any(value >= 1 for value in np.asarray(values).diagonal())
+    return Matrix(values, None) if is_matrix else None
 
 
 def _read_hdf5(path: Path) -> Matrix | None:
@@ -150,5 +152,5 @@ def _read_hdf5(path: Path) -> Matrix | None:
             raise InputError(f"{path} compares two sets of samples. A tree needs all against all.")
         distances = _allocator(path)(len(names), dataset.dtype)
         for rows in _bands(len(names), f"Reading {path.name}"):
-            dataset.read_direct(distances, rows, rows)
+            distances[rows] = dataset[rows]
         return Matrix(distances, names)
