@@ -6,19 +6,7 @@ import numpy as np
 import pytest
 from harness import Peer, pgrfast_command
 
-_HAPMAP_HEADER = [
-    "rs#",
-    "alleles",
-    "chrom",
-    "pos",
-    "strand",
-    "assembly#",
-    "center",
-    "protLSID",
-    "assayLSID",
-    "panelLSID",
-    "QCcode",
-]
+_HAPMAP_HEADER = "rs# alleles chrom pos strand assembly# center protLSID assayLSID panelLSID QCcode"
 _PANDAS = "import pandas, sys; pandas.read_csv(sys.argv[1], sep=sys.argv[2])"
 
 
@@ -32,7 +20,7 @@ def write_rows(path, header, starts, codes, spellings, separator):
 
 def write_hapmap(g, path):
     starts = (f"{m}\tA/G\t1\t{k + 1}\t+" + "\tNA" * 6 for k, m in enumerate(g.markers))
-    header = [*_HAPMAP_HEADER, *g.samples]
+    header = [*_HAPMAP_HEADER.split(), *g.samples]
     write_rows(path, header, starts, g.calls().to_codes(), ["NN", "AA", "AG", "GG"], "\t")
 
 

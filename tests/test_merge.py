@@ -239,6 +239,24 @@ def test_a_table_without_positions_is_matched_by_id(vcf, tmp_path):
         read(paths, samples_in="columns", absent="reference")
 
 
+def test_batches_may_share_a_control_and_single_samples_a_name(tmp_path):
+    def files(**contents):
+        for name, text in contents.items():
+            (tmp_path / f"{name}.csv").write_text(f"marker,chrom,pos,{text}")
+        return [tmp_path / f"{name}.csv" for name in contents]
+
+    batches = files(one="a,check\nx,1,50,AA,AG\n", two="check,b\nx,1,50,AG,GG\n")
+    singles = files(a="unknown\nx,1,50,AA\n", b="unknown\nx,1,50,AG\n")
+    for paths, samples, dosage in (
+        (batches, ("a", "check", "check.2", "b"), [0, 1, 1, 2]),
+        (singles, ("a", "b"), [0, 1]),
+    ):
+        with pytest.raises(InputError, match="--rename-repeats"):
+            read(paths)
+        merged = read(paths, rename_repeats=True)
+        assert (merged.samples, merged.to_dosage().ravel().tolist()) == (samples, dosage)
+
+
 def test_merge_refusals(vcf):
     first = vcf("ab", "1 1 . A G 0/0 0/1")
     for other, message in {

@@ -9,6 +9,7 @@ from twins import random_dosage
 import pgrfast
 from pgrfast import InputError, datasets
 from pgrfast.io import plink_bed
+from pgrfast.io.plink_samples import name_samples
 
 IDS = ["02003", "1E3", "NA", "a", "b", "c", "d"]
 
@@ -48,6 +49,11 @@ def test_windows_line_ends_blank_lines_and_naming_a_companion(bed):
     edited = pgrfast.read(bed.with_suffix(".fam"))
     assert (edited.samples, edited.sites.text) == (clean.samples, clean.sites.text)
     assert_array_equal(edited.to_dosage(), clean.to_dosage())
+
+
+def test_families_are_groups_unless_all_alike_or_all_different():
+    assert name_samples(["x", "x", "y"], "abc").groups == ["x", "x", "y"]
+    assert name_samples(["0"] * 3, "abc").groups is name_samples(list("abc"), "abc").groups is None
 
 
 def test_family_ids_are_used_only_where_needed(bed):

@@ -46,7 +46,7 @@ def open_file(path: Path, options: ReadOptions) -> Source:
     name = recognize(path, options)
     source: Source = _module(name).open_source(path, options) if name else _open_text(path, options)
     if options.rename_repeats:
-        source.samples = _numbered_repeats(source.samples)
+        source.samples = numbered_repeats(source.samples)
     if "" in source.samples:
         number = source.samples.index("") + 1
         raise file_error(path, f"sample number {number:,} has no ID. {_RENAME}")
@@ -85,7 +85,7 @@ def _open_text(path: Path, options: ReadOptions) -> Source:
     return source
 
 
-def _numbered_repeats(samples: Sequence[str]) -> list[str]:
+def numbered_repeats(samples: Sequence[str]) -> list[str]:
     """`a, a, b` becomes `a, a.2, b`, and samples with no ID become 1, 2 and so on."""
     taken, counts, renamed = {*samples, ""}, Counter[str](), []
     for sample in samples:

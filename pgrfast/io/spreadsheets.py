@@ -5,12 +5,14 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from pgrfast import progress
 from pgrfast.errors import file_error, some_of
 from pgrfast.io import streams
 from pgrfast.io.headings import plain
 
 # xlsx and ods are ZIP archives; xls is an OLE compound file.
 _WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1")
+_SLOW_BYTES = 5 << 20  # a sheet is parsed in one call, which can show no progress
 
 
 class Sheet(NamedTuple):
@@ -34,6 +36,8 @@ def read_sheets(
     """
     from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
+    if path.stat().st_size > _SLOW_BYTES:
+        progress.note(f"Reading the workbook {path.name}. CSV is read many times as fast.")
     try:
         # Given a path, calamine would trust its extension.
         with streams.open_stream(path) as stream:

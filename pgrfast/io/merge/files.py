@@ -39,8 +39,10 @@ def merge_files(paths: Sequence[Path], options: ReadOptions) -> Source:
         raise file_error(twice[0], "is given twice. Name each file once.")
     row_of: dict[str, int] = {}
     by_samples: dict[frozenset[str], list[_File]] = {}
-    for path in paths:
-        source = formats.open_file(path, options)
+    sources = [formats.open_file(path, options) for path in paths]
+    if options.rename_repeats:
+        _rename_shared(paths, sources)
+    for path, source in zip(paths, sources, strict=True):
         if frozenset(source.samples) not in by_samples:
             _check_disjoint(path, source, by_samples, row_of)
         rows = np.array([row_of.setdefault(sample, len(row_of)) for sample in source.samples])
@@ -64,6 +66,20 @@ def merge_files(paths: Sequence[Path], options: ReadOptions) -> Source:
     return merged
 
 
+def _rename_shared(paths: Sequence[Path], sources: list[Source]) -> None:
+    """Number the controls that batches share. Files that all have one same ID name their sample."""
+    batches = {frozenset(source.samples): source.samples for source in sources}
+    if [*map(len, batches)] == [1]:
+        stems = (path.name.removesuffix(".gz").rpartition(".")[0] or path.name for path in paths)
+        for source, name in zip(sources, formats.numbered_repeats([*stems]), strict=True):
+            source.samples = [name]
+        return
+    names = iter(formats.numbered_repeats([name for batch in batches.values() for name in batch]))
+    renamed = {key: {name: next(names) for name in batch} for key, batch in batches.items()}
+    for source in sources:
+        source.samples = list(map(renamed[frozenset(source.samples)].__getitem__, source.samples))
+
+
 def _check_disjoint(
     path: Path, source: Source, earlier: dict[frozenset[str], list[_File]], seen: dict[str, int]
 ) -> None:
@@ -73,7 +89,8 @@ def _check_disjoint(
             path,
             f"shares some samples with {files[0].path} ({some_of(shared, 3)}) but not all "
             f"({some_of(sorted(samples.symmetric_difference(source.samples)), 3)}). Files must "
-            "have the same samples or none in common: rename or remove those in the way.",
+            "have the same samples or none in common. To keep both under numbered IDs, add "
+            "--rename-repeats.",
         )
 
 
@@ -95,7 +112,10 @@ def _one_after_another(files: list[_File], merged: Source) -> Iterator[MarkerBlo
         is_in_order = bool((np.diff(file.rows) > 0).all())
         for number, (calls, sites) in enumerate(file.source.blocks):
             if number == 0 and len(files) > 1:
-                _check_new(sites[:_SITES_TO_COMPARE].text.splitlines(), file.path, first_sites)
+                lines = sites[:_SITES_TO_COMPARE].text.splitlines()
+                if len(file.rows) == 1:  # a lone sample's file names only the alleles that it has
+                    lines = [line.rsplit(b"\t", 3)[0] for line in lines]
+                _check_new(lines, file.path, first_sites)
             yield MarkerBlock(calls if is_in_order else calls.take_samples(order), sites)
         merged.provenance.dropped.update(file.source.provenance.dropped)
         merged.provenance.coding = merged.provenance.coding or file.source.provenance.coding
@@ -112,6 +132,7 @@ def _check_new(lines: list[bytes], path: Path, earlier: dict[bytes, Path]) -> No
             raise file_error(
                 path,
                 f"has the same samples as {earlier[line]}, and the same site {place}. Give files "
-                "of one sample set different markers, and different samples different IDs.",
+                "of one sample set different markers, and different samples different IDs; "
+                "--rename-repeats names single samples after their files.",
             )
     earlier |= dict.fromkeys(placed, path)
