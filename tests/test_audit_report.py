@@ -142,15 +142,15 @@ def test_a_colour_strip_has_itols_layout():
     ]
 
 
-def test_the_page_of_20000_accessions_with_long_names_is_under_10_mb(result):
-    # The figures' sizes have their own test, and take under 2 MB together.
-    times = 20_000 // 150 + 1
+def test_the_page_of_any_collection_is_under_10_mb(result):
+    times = 60_000 // 150
     columns = {name: column * times for name, column in result.accession_columns.items()}
     columns["reason"] = [f"{reason} {'é' * 100}" for reason in columns["reason"]]
-    groups = {name: column * times * 5 for name, column in result.duplicate_columns.items()}
+    columns["status"][20_000:] = ["confirmed"] * 40_000
+    groups = {name: column * times for name, column in result.duplicate_columns.items()}
     large = replace(result, accession_columns=columns, duplicate_columns=groups)
     page = audit_files(large)["report.html"]
-    assert len(page.encode()) < 8e6
+    assert 9e6 < len(page.encode()) < 10e6
     suspects = sum(status in ("misclassified", "doubtful") for status in columns["status"])
     assert re.search(rf"The first [\d,]+ of {suspects:,}; accessions.csv has them all", page)
 

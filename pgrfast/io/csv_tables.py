@@ -4,6 +4,7 @@ import csv
 import re
 from collections.abc import Iterable
 from pathlib import Path
+from types import NoneType
 from typing import Any, Protocol
 
 import numpy as np
@@ -28,8 +29,10 @@ def values_of(column: Any) -> list[Any]:
         gaps = column.isna().tolist()
         return [None if gap else value for value, gap in zip(column.tolist(), gaps, strict=True)]
     values = column.tolist() if isinstance(column, np.ndarray) else column
-    plain = (value.item() if isinstance(value, np.generic) else value for value in values)
-    return [None if isinstance(value, float) and value != value else value for value in plain]
+    kinds = set(map(type, values))
+    if any(issubclass(kind, np.generic) for kind in kinds):
+        return values_of([v.item() if isinstance(v, np.generic) else v for v in values])
+    return [v if v == v else None for v in values] if float in kinds else list(values)
 
 
 def write_csv(path: Path, table: Columns) -> None:
@@ -38,7 +41,7 @@ def write_csv(path: Path, table: Columns) -> None:
     for heading, column in table.items():
         headings.append(as_text(str(heading)))
         digits = ".7g" if getattr(column, "dtype", None) == np.float32 else ".12g"
-        columns.append([_cell(value, digits) for value in values_of(column)])
+        columns.append(_cells(values_of(column), digits))
     with path.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
         writer = csv.writer(file, lineterminator="\n")
         writer.writerow(headings)
@@ -52,6 +55,13 @@ def as_text(text: str) -> str:
     ["'=1+1", "'-A1", '33-16', '-0.5', '+']
     """
     return _FORMULA.sub("'", text) if _SIGNS.search(text) else text
+
+
+def _cells(values: list[Any], digits: str) -> Iterable[object]:
+    if not set(map(type, values)) <= {str, NoneType}:
+        return [_cell(value, digits) for value in values]
+    # Text columns repeat a few names.
+    return map({value: _cell(value, digits) for value in set(values)}.__getitem__, values)
 
 
 def _cell(value: object, digits: str) -> object:

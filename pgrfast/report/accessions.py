@@ -1,6 +1,7 @@
 """What the pages of the audit and of `assign` share: how accessions and their evidence look."""
 
 from collections.abc import Sequence
+from functools import cache
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -42,6 +43,7 @@ def counted(number: int, one: str, several: str = "") -> str:
     return f"{number:,} {one if number == 1 else several or one + 's'}"
 
 
+@cache
 def status_badge(status: str) -> Badge:
     words = status.replace("_", " ")
     return Badge(words, TONES.get(words, "muted"))
@@ -55,7 +57,8 @@ class Accessions:
         self.palette = Palette(species)
 
     def swatches(self, rows: Sequence[Row], column: str) -> list[Swatch]:
-        return [Swatch(row[column], self.palette) for row in rows]
+        swatch_of = {name: Swatch(name, self.palette) for name in {row[column] for row in rows}}
+        return [swatch_of[row[column]] for row in rows]
 
     def neighbour_dots(self, sample: int) -> Dots:
         return Dots(self._findings.labels[self._neighbours(sample)].tolist(), self.palette)

@@ -39,8 +39,7 @@ if TYPE_CHECKING:
 
 _METHODS = {"3nn": "3-NN", "1nn": "1-NN", "nj": "tree", "rf": "forest", "nb": "naive Bayes"}
 _MOST_CONFUSED_SPECIES = 45
-# With the small tables and the figures, these keep the page under 10 MB.
-_REVIEW_BYTES, _LOOK_UP_BYTES = 2.4e6, 3.8e6
+_PAGE_BYTES, _REVIEW_BYTES = 9.5e6, 3e6  # the table of all accessions gets what is left
 
 
 def audit_files(audit: "Audit") -> dict[str, str]:
@@ -53,8 +52,9 @@ def audit_files(audit: "Audit") -> dict[str, str]:
         Section("Confusion between species", page.confusion()),
         Section("Duplicates", page.duplicates()),
         Section("Data quality", page.quality()),
-        Section("Look up an accession", page.everyone()),
     ]
+    room = _PAGE_BYTES - sum(len(section.html.encode(errors="replace")) for section in sections)
+    sections.append(Section("Look up an accession", page.everyone(room)))
     subtitle = (
         f"Species audit of {counts['samples']:,} accessions, {counts['species']:,} species and "
         f"{counts['markers']:,} markers. Your passport file has not been changed."
@@ -200,7 +200,7 @@ class _Page:
         )
         return [Tiles(tiles), Figure(drawing, caption), notes, *self._not_checked()]
 
-    def everyone(self) -> list[Block]:
+    def everyone(self, most_bytes: float) -> list[Block]:
         rows = self._rows
         columns = {
             "Accession": [row["sample"] for row in rows],
@@ -211,7 +211,7 @@ class _Page:
             "Group": [row["duplicate_group"] or "" for row in rows],
         }
         formats = {"Chance wrong": CHANCE, "Call rate": ".0%"}
-        return [Table(columns, "", formats, "accessions.csv", _LOOK_UP_BYTES)]
+        return [Table(columns, "", formats, "accessions.csv", most_bytes)]
 
     def _steps(self) -> Iterator[tuple[str, str]]:
         counts = self._counts

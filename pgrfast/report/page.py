@@ -5,8 +5,10 @@ Every `str` is escaped. The one exception is the SVG of a `Figure`, which escape
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import accumulate
 from pathlib import Path
+from types import NoneType
 from typing import Literal
 
 from markupsafe import Markup, escape
@@ -131,10 +133,12 @@ class Table:
         headings, columns = [], []
         for heading, column in self.columns.items():
             values, spec = values_of(column), self.formats.get(heading, "")
-            numeric = all(isinstance(value, int | float | None) for value in values)
+            numeric = set(map(type, values)) <= {bool, int, float, NoneType}
             kind = " class=n" if numeric else ""
             headings.append(f"<th{kind}>{escape(heading)}")
-            columns.append([f"<td{kind}>{_shown(value, spec)}" for value in values])
+            distinct = {id(value): value for value in values}  # rows share swatches and badges
+            shown = {key: f"<td{kind}>{_shown(value, spec)}" for key, value in distinct.items()}
+            columns.append([shown[id(value)] for value in values])
         rows = [
             f"<tr{' hidden' * (place >= _PAGE_ROWS)}>{''.join(cells)}"
             for place, cells in enumerate(zip(*columns, strict=True))
@@ -179,7 +183,8 @@ class Section:
     title: str
     blocks: Sequence[Block]
 
-    def __html__(self) -> Markup:
+    @cached_property
+    def html(self) -> Markup:
         return Markup("<h2>{}</h2>{}").format(self.title, _joined(self.blocks))
 
 
@@ -194,7 +199,7 @@ def render_page(
         title=title,
         subtitle=subtitle,
         links=Markup().join(link.format(number, part.title) for number, part in numbered),
-        sections=Markup().join(section.format(number, part) for number, part in numbered),
+        sections=Markup().join(section.format(number, part.html) for number, part in numbered),
         footer=_origin(run),
         style=_template("page.css"),
         script=_template("page.js"),

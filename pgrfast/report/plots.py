@@ -59,8 +59,11 @@ def scatter_plot(
         tips = list(map(tip, rows.tolist())) if len(points) <= _MOST_NAMED_POINTS else None
         parts.append(svg.of_class(code, [_markers(points[rows], code, palette, tips)]))
     rings = np.flatnonzero(shown & np.asarray(False if marked is None else marked, bool)).tolist()
-    radius = 8 if len(rings) <= _MOST_WRITTEN_MARKS else 5.5
-    parts += [svg.ring(points[k, 0], points[k, 1], tip(k), radius) for k in rings]
+    radius = 8 if len(rings) <= _MOST_WRITTEN_MARKS else 5
+    parts += [
+        svg.of_class(classes[k], [svg.ring(points[k, 0], points[k, 1], tip(k), radius)])
+        for k in rings
+    ]
     writer = _Writer(points[shown], width, height)
     if name_classes and len(members) > 1:
         for code in [code for code in members if code >= 0][:_MOST_WRITTEN_CLASSES]:
@@ -200,7 +203,8 @@ def _markers(points: Floats, code: int, palette: Palette, tips: list[str] | None
     else:
         placed = zip(points.tolist(), tips, strict=True)
         drawn = [svg.path(f"M{x:.1f} {y:.1f}{shape}", "", tip) for (x, y), tip in placed]
-    style = f'fill="{palette.color(code)}" fill-opacity=".85" stroke="#fff" stroke-width=".5"'
+    edge = "" if tips is None else 'stroke="#fff" stroke-width=".5"'  # it would bleach a crowd
+    style = f'fill="{palette.color(code)}" fill-opacity=".85" {edge}'
     return f"<g {style}>{''.join(drawn)}</g>"
 
 

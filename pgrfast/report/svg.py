@@ -65,7 +65,7 @@ def of_class(code: int, parts: Iterable[str]) -> str:
 def ring(x: float, y: float, tip: str, radius: float = 8) -> str:
     """The mark of a suspect."""
     return (
-        f'<circle cx="{x:.1f}" cy="{y:.1f}" r="{radius:g}" {stroke(MARK, 1.5)} '
+        f'<circle cx="{x:.1f}" cy="{y:.1f}" r="{radius:g}" {stroke(MARK, radius / 5)} '
         f'pointer-events="all"><title>{escape(tip)}</title></circle>'
     )
 
