@@ -77,8 +77,9 @@ def test_similar_errors_go_to_the_nearest_species(spy):
 def test_results_ignore_order_threads_and_batches(study, made, monkeypatch, options):
     expected = study(threads=1, **options).replicates
     monkeypatch.setattr(species_experiment, "_SAMPLES_IN_A_FULL_BATCH", 2)
+    monkeypatch.setattr(species_experiment, "_DRAWS_WORTH_PROCESSES", 1)
     shuffled = made.genotypes.select(np.random.default_rng(0).permutation(64))
-    assert_frame_equal(study(shuffled, threads=3, **options).replicates, expected)
+    assert_frame_equal(study(shuffled, threads=2, **options).replicates, expected)
 
 
 def test_a_cell_ignores_the_other_methods_and_rates_but_not_the_seed(study):
@@ -142,7 +143,15 @@ def test_a_small_collection_is_told_what_fits(study, made):
 
 @pytest.mark.parametrize(
     "options",
-    [{"rates": [6.25]}, {"rates": []}, {"per_species": [1]}, {"noise": "odd"}, {"trees": 0}],
+    [
+        {"rates": [6.25]},
+        {"rates": []},
+        {"per_species": 1},
+        {"per_species": [2.5]},
+        {"rates": "0.1"},
+        {"noise": "odd"},
+        {"trees": 0},
+    ],
     ids=str,
 )
 def test_bad_settings_are_refused(study, options):

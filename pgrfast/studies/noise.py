@@ -3,6 +3,10 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from pgrfast.parallel import ranges
+
+_CELLS_AT_ONCE = 1 << 22
+
 
 def error_count(rate: float, n_samples: int) -> int:
     """Return how many of `n_samples` labels are made wrong at `rate`."""
@@ -37,9 +41,11 @@ def corrupt(
 def closest_classes(distances: NDArray[np.floating], truth: NDArray[np.int32]) -> NDArray[np.int32]:
     """Return for each class the other class whose members are nearest to its own on average."""
     members = np.eye(truth.max() + 1)[truth]
-    defined = ~np.isnan(distances)
-    totals = members.T @ np.where(defined, distances, 0) @ members
-    pairs = members.T @ defined @ members
+    totals, pairs = np.zeros((2, members.shape[1], members.shape[1]))
+    for rows in ranges(len(truth), _CELLS_AT_ONCE // len(truth)):
+        defined = ~np.isnan(distances[rows])
+        totals += members[rows].T @ (np.where(defined, distances[rows], 0) @ members)
+        pairs += members[rows].T @ (defined @ members)
     between = np.divide(
         totals, pairs, out=np.full_like(totals, np.finfo(float).max), where=pairs > 0
     )

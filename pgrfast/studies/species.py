@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,7 +13,7 @@ from pgrfast import memory
 from pgrfast.classifiers.forest import DEFAULT_TREES
 from pgrfast.classifiers.methods import PAPER_METHODS, method_names
 from pgrfast.classifiers.panel import Codes, Panel, Recipe
-from pgrfast.errors import some_of
+from pgrfast.errors import InputError, some_of
 from pgrfast.genotypes import Genotypes
 from pgrfast.io.passport import LabelSource
 from pgrfast.output import PathLike, check_space
@@ -113,8 +114,8 @@ def simulate_species(
     replicates: int = 5000,
     method: str | Iterable[str] = PAPER_METHODS,
     paper: bool = False,
-    per_species: Iterable[int] = PER_SPECIES,
-    rates: Iterable[float] = RATES,
+    per_species: int | Iterable[int] = PER_SPECIES,
+    rates: float | Iterable[float] = RATES,
     noise: str = "random",
     redraw: bool = False,
     curate: bool = True,
@@ -153,8 +154,8 @@ def simulate_species(
     """
     design = Design(
         method_names(method),
-        tuple(sorted({int(size) for size in per_species})),
-        tuple(sorted({float(rate) for rate in rates})),
+        _distinct(per_species, int, "per_species"),
+        _distinct(rates, float, "rates"),
         replicates, noise, redraw, curate,
         Recipe(paper, trees, seed, in_study=True),
     )  # fmt: skip
@@ -191,8 +192,17 @@ def simulate_species(
     counts = run_replicates(
         Experiment.run, experiment, design.cells, replicates,
         seed=seed, batch_size=experiment.batch_size, threads=threads, checkpoint=saved,
+        prefer=experiment.preference,
     )  # fmt: skip
     return SpeciesStudy(design, species, table, counts, account)
+
+
+def _distinct(given: object, kind: type[Any], name: str) -> tuple[Any, ...]:
+    """One number or several, in rising order."""
+    values = np.array([*given] if isinstance(given, Iterable) else [given])
+    if values.size and not np.can_cast(values.dtype, kind, "same_kind"):
+        raise InputError(f"{name} must be a list of {kind.__name__}, not {given!r}.")
+    return tuple(np.unique(values).astype(kind).tolist())
 
 
 def _open(folder: PathLike, panel: Panel, codes: Codes, design: Design) -> Checkpoint:

@@ -12,6 +12,7 @@ from pgrfast.errors import InputError
 from pgrfast.studies.checkpoint import Results
 from pgrfast.studies.noise import closest_classes, corrupt
 from pgrfast.studies.replicates import Cell, Seeds, check_replicates, seed_sequence
+from pgrfast.workers import Preference
 
 NOISE_KINDS = ("random", "similar")
 
@@ -20,6 +21,7 @@ NOISE_KINDS = ("random", "similar")
 _MOST_PER_BATCH = 500
 _MOST_PER_BATCH_REDRAWN = 20
 _SAMPLES_IN_A_FULL_BATCH = 80
+_DRAWS_WORTH_PROCESSES = 2000
 
 
 @dataclass(frozen=True)
@@ -97,6 +99,12 @@ class Experiment:
         size = len(self._members) * max(design.per_species) / _SAMPLES_IN_A_FULL_BATCH
         refits = design.redraw or any(METHODS[name].refits for name in design.methods)
         return max(1, int(most / max(1, size**2 if refits else size)))
+
+    @property
+    def preference(self) -> Preference:
+        """Preparing a draw is mostly Python, which threads would take turns at."""
+        draws = len(self._design.cells) * self._design.replicates if self._design.redraw else 0
+        return "processes" if draws >= _DRAWS_WORTH_PROCESSES else "threads"
 
     def run(self, cell: Cell, seeds: Seeds) -> Results:
         """Count the `correct` and the `ambiguous` calls: replicates x methods."""
