@@ -29,7 +29,7 @@ class Findings:
     hybrids: Hybrids
     neighbours: Indices  # x NEIGHBOURS, labelled and no duplicates of it; -1 if there are too few
     distances: Matrix  # to those
-    far: Mask  # from every labelled sample, for the species that it has or resembles
+    far: Mask  # from every labelled sample, by the measure of that sample's species
     inseparable: Matrix  # species x species: the share that passes for the other; else 0
 
     @property
@@ -57,9 +57,8 @@ def examine(
     neighbours = _nearest(distances, votes)[judgement.unit]
     near = np.where(neighbours >= 0, distances[everyone[:, None], neighbours], np.nan)
     pure = np.where(hybrids.found, -1, calls)
-    reach = _reach(distances, pure, n_species)
-    own = np.where(labels >= 0, reach[labels], 0)
-    far = near[:, 0] > np.maximum(own, reach[judgement.resemblance.argmax(axis=1)])
+    reach = np.where(votes, _reach(distances, pure, n_species)[calls], -np.inf)
+    far = _beyond(distances, reach, neighbours[:, 0], judgement.unit)
     inseparable = _inseparable(judgement.resemblance, pure)
     return Findings(labels, judgement, hybrids, neighbours, near, far & ~hybrids.found, inseparable)
 
@@ -69,6 +68,14 @@ def _nearest(distances: Matrix, among: Mask) -> Indices:
     places = found.offsets[:-1, None] + np.arange(NEIGHBOURS)
     places[places >= found.offsets[1:, None]] = -1
     return np.append(found.indices, -1)[places]
+
+
+def _beyond(distances: Matrix, reach: Matrix, nearest: Indices, unit: Indices) -> Mask:
+    """The samples whose unit is out of the `reach` of every other."""
+    far = (nearest >= 0) & (distances[unit, nearest] > reach[nearest])
+    for sample in np.flatnonzero(far):
+        far[sample] = np.delete(distances[unit[sample]] > reach, unit[sample]).all()
+    return far
 
 
 def _reach(distances: Matrix, species: Codes, n_species: int) -> Matrix:

@@ -206,10 +206,11 @@ class _Ancestry:
             for at, weight in _PLACES.items()
         )
         variance = (widths[0].variance + widths[1].variance) / 2
+        inbred = _log(np.exp(parental) + segregation / 2)
         across = (
             0.3 * _bell(width, parental, variance)  # of outcrossing parents
             + 0.6 * _bell(width, parental - np.log(2) / 2, variance + 0.2**2)  # selfing: to half
-            + 0.1 * _bell(width, _log(np.exp(parental) + segregation), variance)  # an inbred line
+            + 0.1 * _bell(width, inbred + np.log(2) / 2, variance + 0.2**2)  # a line: to double
         )
         return share, along * across / self._partners / np.maximum(pure + neither, 1e-30)
 

@@ -19,6 +19,7 @@ _TIGHT = 0.2
 _APART = 2.5
 _CHANCE_MATCHES = 0.01  # per sample
 _LEAST_SPREAD = 0.01  # of the collection's; a species with less consists of copies
+_ASSUMED_SPREAD = 0.01  # where the collection shows none
 _SAMPLED = 64  # members that stand for a larger set
 
 
@@ -61,6 +62,7 @@ def find_duplicates(
 ) -> list[Indices]:
     """The groups, each led by its best-called labelled sample. `called` counts calls by sample."""
     spread = spread_by_label(distances, linkage.order, labels)
+    spread[spread == 0] = _ASSUMED_SPREAD
     size = np.bincount(labels[linkage.order] % len(spread), minlength=len(spread))
     grouped = np.zeros(len(labels), bool)
     groups = []

@@ -25,6 +25,7 @@ _NEXT_SIMILAR = 0.3  # each species draws this share of the slips of the one clo
 _START = np.array([1.0, 1, 1, -2, -2])
 _MAX_STEPS = 100
 _CONVERGED = 1e-3  # a gain in log likelihood
+_SHARPEST = 4
 _TINY = 1e-30
 
 
@@ -50,10 +51,11 @@ class LabelModel:
 def fit(evidence: Floats, labels: Indices, similar: Doubles) -> LabelModel:
     """The most probable weights and rates, by Newton steps on the samples' score vectors."""
     kinds = _slip_kinds(similar).transpose(0, 2, 1).astype(np.float32)[:, labels]
+    usual = _USUAL_WEIGHTS * _sharpness(np.tensordot(_USUAL_WEIGHTS, evidence, 1), labels)
 
     def model_at(point: Doubles) -> LabelModel:
         rates = softmax(np.array([0, *point[3:]]))
-        return LabelModel(_USUAL_WEIGHTS * np.exp(point[:3]), rates, similar)
+        return LabelModel(usual * np.exp(point[:3]), rates, similar)
 
     def value_and_step(point: Doubles) -> tuple[float, Doubles]:
         model = model_at(point)
@@ -106,6 +108,23 @@ def softmax(scores: NDArray[T]) -> NDArray[T]:
 def normalised(weights: NDArray[T]) -> NDArray[T]:
     shares: NDArray[T] = weights / weights.sum(axis=-1, keepdims=True)
     return shares
+
+
+def _sharpness(scores: Doubles, labels: Indices) -> float:
+    """How much sharper than usual the scores are expected to be, from how tightly they cluster.
+
+    If every sample leads its runner-up by much the same margin, labels cannot tell slips from a
+    blunt softmax, though no member comes near the boundary. Normal margins have log odds of
+    2 x mean / variance for each unit; real ones have heavier tails, so the root is taken.
+    """
+    if len(scores) < 2:
+        return 1
+    everyone, others = np.arange(len(labels)), scores.copy()
+    others[everyone, labels] = -np.inf
+    margins = scores[everyone, labels] - others.max(axis=1)
+    middle = np.median(margins)
+    deviation = 1.48 * np.median(np.abs(margins - middle)) + 1e-6
+    return float(np.sqrt(np.clip(2 * middle / deviation**2, 1, _SHARPEST**2)))
 
 
 def _slip_kinds(similar: Doubles) -> Doubles:
