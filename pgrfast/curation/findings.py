@@ -44,16 +44,17 @@ def examine(
     """`distances` are the samples' `ibs` distances, all defined. A label of -1 has no vote."""
     called, markers = genotypes.called_per_sample, genotypes.shape[1]
     everyone = np.arange(len(labels))
-    judgement = AuditRule(distances, everyone, called, markers).judge(labels, n_species, threads)
+    weighing = AuditRule(distances, everyone, called, markers).weigh(labels, n_species, threads)
+    judgement = weighing.judge()
     votes = (judgement.unit == everyone) & (labels >= 0)
-    calls = np.where(votes, judgement.calls(labels), -1)
-    trusted = np.where(
-        (judgement.chances[everyone, labels] >= _TRUSTED) & (calls == labels), calls, -1
-    )
+    is_trusted = votes & (judgement.chances[everyone, labels] >= _TRUSTED)
     with single_threaded_blas():
-        hybrids = find_hybrids(genotypes, labels, trusted, threads)
+        hybrids = find_hybrids(genotypes, labels, np.where(is_trusted, labels, -1), threads)
     hybrids = Hybrids(hybrids.parents[judgement.unit], hybrids.share[judgement.unit])
+    if hybrids.found[votes].any():
+        judgement = weighing.judge(hybrids.found)
 
+    calls = np.where(votes, judgement.calls(labels), -1)
     neighbours = _nearest(distances, votes)[judgement.unit]
     near = np.where(neighbours >= 0, distances[everyone[:, None], neighbours], np.nan)
     pure = np.where(hybrids.found, -1, calls)

@@ -27,7 +27,8 @@ _LEAST_ANCHORS = 6
 _WORK = 3e10  # samples x anchors x markers, unless that leaves fewer than:
 _LEAST_MARKERS = 20_000
 _PENALTY = 0.3  # of the squared distance between neighbours
-_ROUNDS = 3
+_ROUNDS = 2
+_MIDWAY = 0.4
 _SUSPECT = 0.2  # an anchor this likely to be a hybrid sits out the next round
 _CANDIDATES_AT_ONCE = 1000
 
@@ -42,6 +43,7 @@ _PLACE_FREEDOM, _WIDTH_FREEDOM = 30, 8
 _HYBRID_RATE, _RATE_WEIGHT = 0.01, 500  # as if seen in so many samples before the collection's
 _NEITHER_RATE = 0.001
 _SLIP_RATE = 0.03
+_UNEVEN = 0.05  # how far a cross strays from those places, as where bands are dominant
 _PLACES = {0.5: 0.8, 0.25: 0.1, 0.75: 0.1}  # F1s and first backcrosses
 
 
@@ -61,17 +63,20 @@ def find_hybrids(genotypes: Genotypes, labels: Codes, trusted: Codes, threads: i
     if len(set(trusted[anchors].tolist())) < 2:
         return Hybrids(np.full((len(labels), 2), -1), np.full(len(labels), np.nan))
     squared, species = _squared_distances(genotypes, anchors, threads), trusted[anchors]
-    used = np.ones(len(anchors), bool)
+    used, fewest = np.ones(len(anchors), bool), np.maximum(2, np.bincount(species) / 2)
+    parents, place, ratio = _Ancestry(squared, anchors, species).crosses(labels)
+    # Several hybrids among a few anchors hide each other, so all that lie midway sit out at first.
+    suspect = (np.minimum(place, 1 - place) > _MIDWAY) | (_posterior(ratio) > _SUSPECT)
     for _ in range(_ROUNDS):
-        ancestry = _Ancestry(squared[:, used], anchors[used], species[used])
-        parents, place, ratio = ancestry.crosses(labels)
-        chance = _posterior(ratio)
-        before, used = used, chance[anchors] < _SUSPECT
-        used |= np.bincount(species, used)[species] < 2
+        before, used = used, ~suspect[anchors]
+        used |= (np.bincount(species, used) < fewest)[species]
         if np.array_equal(before, used):
             break
+        ancestry = _Ancestry(squared[:, used], anchors[used], species[used])
+        parents, place, ratio = ancestry.crosses(labels)
+        suspect = _posterior(ratio) > _SUSPECT
     share = np.maximum(place, 1 - place)
-    found = (chance > 0.5) & (share <= 1 - _LEAST_SHARE)
+    found = (_posterior(ratio) > 0.5) & (share <= 1 - _LEAST_SHARE)
     parents = np.where(place[:, None] <= 0.5, parents, parents[:, ::-1])
     return Hybrids(np.where(found[:, None], parents, -1), np.where(found, share, np.nan))
 
@@ -188,8 +193,8 @@ class _Ancestry:
             slipped = (labels >= 0) & (labels != self._codes[species])
             priors.append(self._size[species] * np.where(slipped, _SLIP_RATE / self._partners, 1))
 
-        start, length = places[0].mean, np.maximum(places[1].mean - places[0].mean, 0.1)
-        share = ((place - start) / length).clip(0, 1)
+        length = np.maximum(places[1].mean - places[0].mean, 0.1)
+        share = ((place - places[0].mean) / length).clip(0, 1)
         shares, apart = np.stack([1 - share, share]), self._apart[tuple(parents)]
         segregation = shares.prod(axis=0) * apart.clip(0)
         width = _log((shares * self._to_centre[rows, parents]).sum(axis=0) - segregation)
@@ -199,24 +204,37 @@ class _Ancestry:
             prior / sum(priors) * along.density(place) * across.density(width)
             for prior, along, across in zip(priors, places, widths, strict=True)
         )
-        neither = _NEITHER_RATE * _bell(width, parental + 0.6, 0.3**2)
-        variance = (places[0].variance + places[1].variance) / 4 + _LEAST_DEVIATION**2
-        along = sum(
-            weight * _Spread(start + length * at, variance, _PLACE_FREEDOM).density(place)
-            for at, weight in _PLACES.items()
-        )
-        variance = (widths[0].variance + widths[1].variance) / 2
-        inbred = _log(np.exp(parental) + segregation / 2)
-        across = (
-            0.3 * _bell(width, parental, variance)  # of outcrossing parents
-            + 0.6 * _bell(width, parental - np.log(2) / 2, variance + 0.2**2)  # selfing: to half
-            + 0.1 * _bell(width, inbred + np.log(2) / 2, variance + 0.2**2)  # a line: to double
-        )
-        return share, along * across / self._partners / np.maximum(pure + neither, 1e-30)
+        neither = _NEITHER_RATE * _bell(width, parental + 0.6, 0.3**2)  # wider, at any place
+        mixed = _cross_places(place, *places) * _cross_widths(width, parental, segregation, *widths)
+        return share, mixed / self._partners / np.maximum(pure + neither, 1e-30)
 
     @property
     def _partners(self) -> int:
         return len(self._codes) - 1
+
+
+def _cross_places(place: Matrix, first: _Spread, second: _Spread) -> Matrix:
+    """The density of a place among the crosses of two species."""
+    variance = (first.variance + second.variance) / 4 + _UNEVEN**2
+    densities = [
+        weight * _bell(place, (1 - share) * first.mean + share * second.mean, variance)
+        for share, weight in _PLACES.items()
+    ]
+    return np.asarray(sum(densities))
+
+
+def _cross_widths(
+    width: Matrix, parental: Matrix, segregation: Matrix, first: _Spread, second: _Spread
+) -> Matrix:
+    """The density of a width among crosses. Inbreeding can double a squared distance."""
+    variance, up_to_double = (first.variance + second.variance) / 2, np.log(2) / 2
+    inbred = _log(np.exp(parental) + segregation / 2)
+    density: Matrix = (
+        0.3 * _bell(width, parental, variance + 0.1**2)  # an F1 of outcrossing species
+        + 0.6 * _bell(width, parental - up_to_double, variance + 0.2**2)  # of selfing ones
+        + 0.1 * _bell(width, inbred + up_to_double, variance + 0.2**2)  # an inbred line
+    )
+    return density
 
 
 def _predicted(squared: Floats, anchors: Indices, members: Floats) -> Floats:

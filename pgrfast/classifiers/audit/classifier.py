@@ -32,7 +32,7 @@ class AuditClassifier:
             kept = np.flatnonzero(comparable(self._distances, self._called, codes))
             if codes[kept].max(initial=-1) >= 0:
                 rule, threads = self._rule(kept), resolve_threads(self._threads)
-                judgement = rule.judge(codes, codes.max() + 1, threads)
+                judgement = rule.weigh(codes, codes.max() + 1, threads).judge()
                 called[self._rows[kept]] = judgement.calls(codes)[kept]
         return calls
 

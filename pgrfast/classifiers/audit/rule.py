@@ -14,17 +14,17 @@ from dataclasses import dataclass
 import numpy as np
 
 from pgrfast import progress
-from pgrfast.classifiers.audit.arrays import Codes, Floats, Indices, Mask, Matrix
+from pgrfast.classifiers.audit.arrays import Codes, Doubles, Floats, Indices, Mask, Matrix
 from pgrfast.classifiers.audit.blas import single_threaded_blas
 from pgrfast.classifiers.audit.duplicates import Linkage, find_duplicates
 from pgrfast.classifiers.audit.evidence import Evidence
-from pgrfast.classifiers.audit.model import LabelModel, fit, normalised, similar_species
+from pgrfast.classifiers.audit.model import fit, normalised, similar_species
 from pgrfast.classifiers.audit.overlap import chances_with_overlap
 from pgrfast.errors import LimitError
 from pgrfast.parallel import ordered_map, ranges
 
 # Only this many units vote, which bounds the one cubic step. All are judged.
-MAX_REFERENCES = 4000
+MAX_REFERENCES = 3000
 MAX_SPECIES = 1000
 _FOLDS = 16
 _ROWS_AT_ONCE = 1000
@@ -46,6 +46,43 @@ class Judgement:
         return np.where(self.verifiable | (labels < 0), best, labels).astype(np.int32)
 
 
+@dataclass(frozen=True)
+class Weighing:
+    """The evidence under one set of labels, which is the costly part of a judgement."""
+
+    n_species: int
+    unit: Indices
+    verifiable: Mask
+    units: Indices  # the samples and ...
+    species: Indices  # ... the codes that the rest is indexed by
+    recorded: Floats
+    views: Floats
+    similar: Doubles
+
+    def judge(self, hybrids: Mask | None = None) -> Judgement:
+        """Any `hybrids` are left out of the fit: to it they would look like weak evidence."""
+        resemblance, chances = np.zeros((2, len(self.unit), self.n_species), np.float32)
+        cells, rows = np.ix_(self.units, self.species), _informative(self.recorded)
+        if hybrids is not None:
+            rows &= ~hybrids[self.units]
+        with single_threaded_blas():
+            resemblance[cells], chances[cells] = self._infer(rows)
+        return Judgement(resemblance[self.unit], chances[self.unit], self.verifiable, self.unit)
+
+    def _infer(self, rows: Mask) -> tuple[Floats, Floats]:
+        """The units' resemblance and chances, by a model that is fitted to `rows`."""
+        recorded = self.recorded
+        if _nothing_to_compare(recorded):
+            even = normalised(np.ones_like(recorded))
+            return even, even
+        labels = recorded[rows].argmax(axis=1)
+        model = fit(self.views[:, rows], labels, self.similar)
+        resemblance = model.resemblance(self.views)
+        chances = normalised(resemblance * model.likelihood(recorded))
+        chances[rows] = chances_with_overlap(resemblance[rows], labels, model)
+        return resemblance, _keep_species(chances, recorded)
+
+
 class AuditRule:
     """Prepared from `ibs` distances, which must be defined among `samples`, the ones to judge.
 
@@ -57,7 +94,7 @@ class AuditRule:
         self._distances, self._called, self._markers = distances, called, markers
         self._linkage = Linkage(distances, samples)
 
-    def judge(self, labels: Codes, n_species: int, threads: int = 1) -> Judgement:
+    def weigh(self, labels: Codes, n_species: int, threads: int = 1) -> "Weighing":
         """`labels` has a code or -1 for every sample of the matrix; one at least is a code."""
         check_species(n_species)
         order, unit = self._linkage.order, np.arange(len(labels))
@@ -71,41 +108,34 @@ class AuditRule:
         # Copies of a label are no further evidence: they are often copies of one record.
         recorded /= np.maximum(recorded.max(axis=1, keepdims=True), 1)
 
-        units = order[unit[order] == order]
-        resemblance, chances = np.zeros_like(recorded), np.zeros_like(recorded)
-        used = np.flatnonzero(recorded.any(axis=0))  # so that an unused code changes nothing
-        cells = np.ix_(units, used)
-        with single_threaded_blas():
-            resemblance[cells], chances[cells] = self._infer(
-                units, recorded[cells], threads if len(units) > _ROWS_AT_ONCE // 2 else 1
-            )
-        carriers = np.count_nonzero(recorded, axis=0)
+        units, carriers = order[unit[order] == order], np.count_nonzero(recorded, axis=0)
+        used = np.flatnonzero(carriers)  # so that an unused code changes nothing
         verifiable = np.zeros(len(labels), bool)
         verifiable[labelled] = (carriers[labels[labelled]] > 1) & (len(used) > 1)
-        return Judgement(resemblance[unit], chances[unit], verifiable, unit)
+        recorded = recorded[np.ix_(units, used)]
+        with single_threaded_blas():
+            threads = threads if len(units) > _ROWS_AT_ONCE // 2 else 1
+            views, similar = self._views(units, recorded, threads)
+        return Weighing(n_species, unit, verifiable, units, used, recorded, views, similar)
 
-    def _infer(self, units: Indices, recorded: Floats, threads: int) -> tuple[Floats, Floats]:
-        """The units' resemblance and chances."""
-        if recorded.shape[1] == 1 or np.count_nonzero(recorded.any(axis=1)) == 1:
-            even = normalised(np.ones_like(recorded))
-            return even, even
+    def _views(self, units: Indices, recorded: Floats, threads: int) -> tuple[Floats, Doubles]:
+        """The units' evidence, and where slips to a similar species lead."""
+        views = np.zeros((3, *recorded.shape), np.float32)
+        if _nothing_to_compare(recorded):
+            return views, np.eye(recorded.shape[1])
         voting = self._references(units, recorded)
         others = np.setdiff1d(np.arange(len(units)), voting)
-        views = np.empty((3, *recorded.shape), np.float32)
         evidence = Evidence(self._block(units[voting], units[voting]))
         views[:, voting], cleaned = _cleaned_evidence(evidence, recorded[voting], threads)
 
         def judge_others(part: slice) -> None:
             distances = self._block(units[others[part]], units[voting])
             views[:, others[part]] = evidence.of_others(cleaned, distances)
+            advance(part.stop - part.start)
 
-        list(ordered_map(judge_others, ranges(len(others), _ROWS_AT_ONCE), threads))
-        model = _fitted(views, recorded, evidence, cleaned)
-        resemblance = model.resemblance(views)
-        chances = normalised(resemblance * model.likelihood(recorded))
-        rows = _informative(recorded)
-        chances[rows] = chances_with_overlap(resemblance[rows], recorded[rows].argmax(1), model)
-        return resemblance, _keep_species(chances, recorded)
+        with progress.task("Judging the rest", len(others)) as advance:
+            list(ordered_map(judge_others, ranges(len(others), _ROWS_AT_ONCE), threads))
+        return views, similar_species(evidence.distances, cleaned)
 
     def _references(self, units: Indices, recorded: Floats) -> Indices:
         """The labelled units, thinned evenly in the largest species if there are too many."""
@@ -137,7 +167,8 @@ def _cleaned_evidence(evidence: Evidence, recorded: Floats, threads: int) -> tup
     """The references' evidence from cleaned labels, and their cleaned memberships."""
     everyone, memberships = slice(None), normalised(recorded)
     views = evidence.of_references(memberships, everyone)
-    model = _fitted(views, recorded, evidence, memberships)
+    clear, similar = _informative(recorded), similar_species(evidence.distances, memberships)
+    model = fit(views[:, clear], recorded[clear].argmax(axis=1), similar)
     likelihood = model.likelihood(recorded)
 
     def cleaned(views: Floats) -> Floats:
@@ -157,10 +188,8 @@ def _cleaned_evidence(evidence: Evidence, recorded: Floats, threads: int) -> tup
     return again, cleaned(views)
 
 
-def _fitted(views: Floats, recorded: Floats, evidence: Evidence, members: Floats) -> LabelModel:
-    rows = _informative(recorded)
-    similar = similar_species(evidence.distances, members)
-    return fit(views[:, rows], recorded[rows].argmax(axis=1), similar)
+def _nothing_to_compare(recorded: Floats) -> bool:
+    return bool(recorded.shape[1] == 1 or np.count_nonzero(recorded.any(axis=1)) == 1)
 
 
 def _informative(recorded: Floats) -> Mask:
