@@ -68,7 +68,7 @@ def _nearest(distances: Matrix, among: Mask) -> Indices:
     found = nearest_in_matrix(distances, NEIGHBOURS, among=among)
     places = found.offsets[:-1, None] + np.arange(NEIGHBOURS)
     places[places >= found.offsets[1:, None]] = -1
-    return np.append(found.indices, -1)[places]
+    return np.append(found.indices, -1).take(places)
 
 
 def _beyond(distances: Matrix, reach: Matrix, nearest: Indices, unit: Indices) -> Mask:

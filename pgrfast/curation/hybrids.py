@@ -112,7 +112,7 @@ def _posterior(ratio: Matrix) -> Matrix:
     for _ in range(5):
         chance = ratio * rate / (1 + ratio * rate)
         rate = (chance.sum() + _HYBRID_RATE * _RATE_WEIGHT) / (len(ratio) + _RATE_WEIGHT)
-    return chance
+    return np.asarray(chance)
 
 
 class _Spread(NamedTuple):
@@ -243,7 +243,7 @@ def _predicted(squared: Floats, anchors: Indices, members: Floats) -> Floats:
     kernel += 1 - kernel[anchors].mean(axis=0)  # centred, with an intercept
     neighbouring = float(np.median(np.partition(squared[anchors], 1, axis=1)[:, 1]))
     ridge = Ridge(kernel[anchors], _PENALTY * max(neighbouring, 0.01))
-    scores = kernel @ ridge.coefficients(members)
+    scores: Floats = kernel @ ridge.coefficients(members)
     scores[anchors] = ridge.left_out(members)
     return scores
 

@@ -50,7 +50,7 @@ def accessions(
         "far_from_all": False,
         "duplicate_conflict": False,
     }
-    columns = {
+    columns: Columns = {
         "sample": list(genotypes.samples),
         "label": joined.names(),
         **for_all(judged, rows, len(genotypes), unjudged),

@@ -95,7 +95,8 @@ def spread_by_label(distances: Matrix, samples: Indices, labels: Codes) -> Matri
 
 def _among(distances: Matrix, members: Indices) -> Matrix:
     some = members[:: -(-len(members) // _SAMPLED)]
-    return distances[some[:, None], some][~np.tri(len(some), dtype=bool)]
+    pairs: Matrix = distances[some[:, None], some][~np.tri(len(some), dtype=bool)]
+    return pairs
 
 
 def _divergence(seen: float, expected: float) -> float:

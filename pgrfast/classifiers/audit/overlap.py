@@ -41,7 +41,7 @@ def chances_with_overlap(resemblance: Floats, labels: Indices, model: LabelModel
     np.add.at(by_pair, pair_of_case, support)
     agreeing = np.bincount(labels, joint[everyone, labels] / label_chance, n_species)
 
-    log_chances = _log_posterior(pairs, by_pair, agreeing, model.similar)
+    log_chances = _log_posterior(pairs, by_pair, agreeing.astype(float), model.similar)
     flat = (log_chances[pair_of_case] - support).reshape(-1, _EXCESS.size)  # without its own label
     left_out = softmax(flat).reshape(support.shape)
     joint[rows, species] += chance * (left_out.sum(axis=2) @ _MIX_UP_RATES)

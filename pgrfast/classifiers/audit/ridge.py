@@ -22,7 +22,8 @@ class Ridge:
     def left_out(self, targets: Floats, rows: Indices | slice = slice(None)) -> Floats:
         """What the other references predict for each of `rows`."""
         inverse = self._inverse
-        return targets[rows] - inverse[rows] @ targets / inverse.diagonal()[rows, None]
+        residuals: Floats = inverse[rows] @ targets / inverse.diagonal()[rows, None]
+        return targets[rows] - residuals
 
     def coefficients(self, targets: Floats) -> Floats:
         """A new sample's prediction is its kernel with the references times these."""
