@@ -60,10 +60,10 @@ def scatter_plot(
         parts.append(svg.of_class(code, [_markers(points[rows], code, palette, tips)]))
     rings = np.flatnonzero(shown & np.asarray(False if marked is None else marked, bool)).tolist()
     radius = 8 if len(rings) <= _MOST_WRITTEN_MARKS else 5
-    parts += [
-        svg.of_class(classes[k], [svg.ring(points[k, 0], points[k, 1], tip(k), radius)])
-        for k in rings
-    ]
+    for k in rings:  # drawn again, since another class may have covered it
+        (a, b), code = points[k].tolist(), int(classes[k])
+        point = svg.path(f"M{a:.1f} {b:.1f}{palette.shape(code)}", f'fill="{palette.color(code)}"')
+        parts.append(svg.of_class(code, [point, svg.ring(a, b, tip(k), radius)]))
     writer = _Writer(points[shown], width, height)
     if name_classes and len(members) > 1:
         for code in [code for code in members if code >= 0][:_MOST_WRITTEN_CLASSES]:
