@@ -33,6 +33,7 @@ def test_one_file_per_sample(race, tmp_path):
         "merge 12 VCFs of 250,000 sites",
         ours=pgrfast_command(*ours),
         peer=Peer("bcftools merge", [*theirs, *paths]),
+        target=2,
         rounds=2,
     )
 

@@ -91,6 +91,13 @@ class Calls:
 
     def take_markers(self, markers: NDArray[np.integer]) -> "Calls":
         coding_ids = self.coding_ids[markers]
+        width, *others = set(_widths(self.codings).tolist())
+        if not others and self.planes.flags.c_contiguous:  # or `take` would copy them all
+            by_marker = self.planes.reshape(self.n_markers, width, self.planes.shape[1])
+            planes = by_marker.take(markers, axis=0).reshape(
+                len(markers) * width, by_marker.shape[2]
+            )
+            return Calls(self.n_samples, planes, coding_ids, self.codings)
         offsets = plane_offsets(coding_ids, self.codings)
         rows = np.repeat(self.first_plane[markers] - offsets[:-1], np.diff(offsets))
         planes = self.planes[rows + np.arange(len(rows))]

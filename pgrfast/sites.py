@@ -7,6 +7,8 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from pgrfast._kernels.cells import take_spans
+
 UNKNOWN = "."
 
 _FIELDS = 5
@@ -61,8 +63,7 @@ class Sites:
         if isinstance(markers, slice):
             first, last, _ = markers.indices(len(self))
             return Sites(self.text[starts[first] : starts[last]])
-        lines = map(slice, starts[markers].tolist(), starts[markers + 1].tolist())
-        return Sites(b"".join(map(self.text.__getitem__, lines)))
+        return Sites(take_spans(self.text, starts[markers], starts[markers + 1]))
 
     def __reduce__(self) -> tuple[type[Self], tuple[bytes]]:
         return type(self), (self.text,)

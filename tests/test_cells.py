@@ -8,7 +8,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from text_writers import delimited
 
-from pgrfast._kernels.cells import MAX_SPELLINGS, Tokenized, mark_tokens, translate_tokens
+from pgrfast._kernels.cells import (
+    MAX_SPELLINGS,
+    Tokenized,
+    mark_tokens,
+    take_spans,
+    translate_tokens,
+)
 from pgrfast.errors import PgrfastError
 
 CELLS = ["0", "1", "NA", "AG", "120/124", "12345678", "a long spelling", "é", "1,0", 'x"y', "a;b"]
@@ -97,3 +103,12 @@ def test_marking_and_translating_equal_numpy(simd, by_column, n_tokens, width):
 def test_a_token_outside_the_table_is_refused():
     with pytest.raises(PgrfastError, match="argument"):
         mark_tokens(np.array([[0, 3]], np.uint16), False, 3)
+
+
+def test_taking_spans_equals_slicing():
+    text = b"one\ntwo\n"
+    for spans in ([], [(4, 8), (0, 0), (0, 4), (4, 8)]):
+        starts, ends = np.array(spans, np.int64).reshape(-1, 2).T.copy()
+        assert take_spans(text, starts, ends) == b"".join(text[a:b] for a, b in spans)
+    with pytest.raises(ValueError, match="spans of the text"):
+        take_spans(text, np.array([4]), np.array([9]))

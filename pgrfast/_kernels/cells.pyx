@@ -2,7 +2,9 @@
 
 import numpy as np
 
+from cpython.bytes cimport PyBytes_FromStringAndSize
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t
+from libc.string cimport memcpy
 
 from pgrfast._kernels.core cimport (PGR_ERR_INPUT, PGR_ERR_LIMIT, check,
                                     chosen_simd, pgr_simd, require)
@@ -95,3 +97,17 @@ def translate_tokens(
             &tables[0, 0], &table_of[0], &out[0, 0])
     check(status)
     return codes
+
+
+def take_spans(const uint8_t[::1] text, const int64_t[::1] starts, const int64_t[::1] ends):
+    require(starts.shape[0] == ends.shape[0], "an end for each start")
+    first, last = np.asarray(starts), np.asarray(ends)
+    require(((first >= 0) & (first <= last) & (last <= text.shape[0])).all(), "spans of the text")
+    cdef bytes joined = PyBytes_FromStringAndSize(NULL, (last - first).sum())
+    cdef char *out = joined
+    cdef Py_ssize_t k
+    with nogil:
+        for k in range(starts.shape[0]):
+            memcpy(out, &text[0] + starts[k], ends[k] - starts[k])
+            out += ends[k] - starts[k]
+    return joined

@@ -1,7 +1,7 @@
 """Batches of different samples, set side by side at each site."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from itertools import groupby
 
@@ -28,6 +28,7 @@ from pgrfast.stacking import side_by_side
 
 _FORMATS_WITH_A_REFERENCE = {*EXACT_REFERENCE_FORMATS, "bed", "pgen", "store"}
 _SITES_TO_JUDGE_STRANDS = 20_000
+_MOST_WINDOW_THREADS = 3  # each holds two windows
 _WORDING = {
     "swapped": "markers whose alleles were renumbered to agree",
     "flipped": "markers turned to one strand",
@@ -49,25 +50,26 @@ def merge_batches(
         batches = batches[: len(records.ploidies)]
         fillers = _fillers(batches, records.ploidies, absent == "reference")
         doubts_strand = _strands_differ(records, exact)
-        with progress.task("Merging", records.count) as advance:
-            for window in records.windows():
-                plan = plan_window(window, exact)
-                merged = _Window(window, plan, fillers)
+        step = markers_per_block(sum(batch.n_samples for batch in batches))
+
+        def prepare(window: list[Records]) -> tuple[Plan, _Window]:
+            plan = plan_window(window, exact)
+            return plan, _Window(window, plan, fillers)
+
+        def pieces(advance: Callable[[float], None]) -> Iterator[tuple[_Window, Indices]]:
+            threads = min(options.threads, _MOST_WINDOW_THREADS)
+            for plan, merged in ordered_map(prepare, records.windows(), threads):
                 if lacking := merged.lacking():
                     _check_absent(absent, kinds, merged, batches)
                     provenance.dropped[f"calls absent from a file, taken as {absent}"] += lacking
-                provenance.dropped.update(
-                    {
-                        text: plan.changes[kind]
-                        for kind, text in _WORDING.items()
-                        if plan.changes[kind]
-                    }
-                )
+                for kind in filter(plan.changes.get, _WORDING):
+                    provenance.dropped[_WORDING[kind]] += plan.changes[kind]
                 kept = _with_known_strand(plan, doubts_strand, provenance.dropped)
-                step = markers_per_block(sum(batch.n_samples for batch in batches))
-                pieces = [kept[part] for part in ranges(len(kept), step)]
-                yield from ordered_map(merged.block, pieces, options.threads)
+                yield from ((merged, kept[part]) for part in ranges(len(kept), step))
                 advance(len(plan.marker_of))
+
+        with progress.task("Merging", records.count) as advance:
+            yield from ordered_map(lambda p: p[0].block(p[1]), pieces(advance), options.threads)
 
 
 class _Window:

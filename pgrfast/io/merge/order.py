@@ -8,7 +8,7 @@ for about a block each.
 import pickle
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -77,13 +77,13 @@ class SortedBatches:
             has_positions.append(False)
             n_anonymous.append(0)
             for block in batch.blocks:
-                places = SiteArrays(block.sites).places(self._chromosomes)
-                keys = self._keys(block.sites, places, n_anonymous[-1])
+                arrays = SiteArrays(block.sites)
+                keys = self._keys(block.sites, arrays.places(self._chromosomes), n_anonymous[-1])
                 has_positions[-1] |= bool((keys < _BY_ID).any())
                 n_anonymous[-1] += int((keys >= _BY_ORDER).sum())
                 for coding, markers in block.calls.by_coding():
                     ploidies[0 if coding.dominant else len(coding.genotypes[0])] += len(markers)
-                self._put(number, keys, block)
+                self._put(Records(number, keys, *arrays.alleles(), block))
                 self.count += len(keys)
             advance(1)
             self.ploidies.append(ploidies.most_common(1)[0][0] if ploidies else 2)
@@ -132,13 +132,18 @@ class SortedBatches:
                     f"has markers with no ID, and {unplaced.name} gives no positions, so they "
                     "cannot be matched. Export all files with positions, or all with IDs.",
                 )
-            self._put(run.batch, keys, run.block)
+            self._put(replace(run, keys=keys))
 
-    def _put(self, batch: int, keys: NDArray[np.int64], block: MarkerBlock) -> None:
+    def _put(self, records: Records) -> None:
+        keys = records.keys
         if (np.diff(keys) < 0).any():
             order = np.argsort(keys, kind="stable")
-            keys, block = keys[order], block.take_markers(order)
-        records = Records(batch, keys, *SiteArrays(block.sites).alleles(), block)
+            keys, allele_ids, block = (
+                keys[order],
+                records.allele_ids[order],
+                records.block.take_markers(order),
+            )
+            records = replace(records, keys=keys, allele_ids=allele_ids, block=block)
         for part in ranges(len(keys), _RUN_RECORDS):
             place = self._scratch.append(pickle.dumps(records[part]))
             self._runs.append((int(keys[part.start]), place))
