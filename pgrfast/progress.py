@@ -67,6 +67,8 @@ class _Bar:
 
     def advance(self, amount: float) -> None:
         with self._lock:
+            if self._total:  # fractions can add up to a little more, and tqdm would warn
+                amount = min(amount, self._total - self._done)
             self._done += amount
             if self._shown is not None:
                 self._shown.update(amount)

@@ -63,7 +63,7 @@ def command(
     )
     progress.note(
         f"Held-out plants called as recorded: {right} (AUC {result.accuracy['auc']:.3f}). "
-        f"Records to check: {len(result.rescore):,}.\n"
+        f"The other {len(result.rescore):,} are in rescore.csv, the worst first.\n"
         f"Predicted {len(result.predictions):,} plants with {result.method}; the probabilities are "
         f"of {result.trait.positive_value!r}.\nOpen {output / 'report.html'}"
     )

@@ -47,7 +47,7 @@ def _headline(result: "Prediction") -> Tiles:
     return Tiles(
         {
             "plants predicted": len(result.predictions),
-            "records to check": len(result.rescore),
+            "records contradicted": len(result.rescore),
             "cross-validated AUC": f"{result.accuracy['auc']:.3f}",
             "wrong calls expected": f"{result.accuracy['ter']:.1%}",
         }
@@ -100,7 +100,8 @@ def _rescore(result: "Prediction") -> list[Block]:
     }
     return [
         "Each was predicted without its own record, and the two disagree. Start at the top. The "
-        "fault may lie with the score, with a mixed-up sample, or with the model.",
+        "fault may lie with the score or a mixed-up sample; the weaker the model, and the nearer "
+        "the chance to 50%, the likelier it lies with the model.",
         Table(columns, formats={"Chance of the record": CHANCE}, file="rescore.csv"),
     ]
 
