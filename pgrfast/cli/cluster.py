@@ -23,6 +23,8 @@ def on_cluster(address: str | None) -> Iterator[None]:
     if address is None:
         yield
         return
+    import logging
+
     import joblib
 
     from pgrfast.dask_backend import report_lost_workers
@@ -36,6 +38,10 @@ def on_cluster(address: str | None) -> Iterator[None]:
             f"--scheduler {address}: no Dask scheduler answers ({error}). "
             "Give the address that `dask scheduler` printed, such as tcp://node:8786."
         ) from error
-    with client, joblib.parallel_config(backend="dask"):
-        report_lost_workers(client)
-        yield
+    logging.disable(logging.ERROR)  # Dask logs tracebacks for what is then raised as one message
+    try:
+        with client, joblib.parallel_config(backend="dask"):
+            report_lost_workers(client)
+            yield
+    finally:
+        logging.disable(logging.NOTSET)
