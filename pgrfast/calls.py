@@ -174,6 +174,9 @@ class CodingTable:
 
     def ids_of(self, calls: Calls) -> NDArray[np.int32]:
         """The coding of each marker, by this table's numbers."""
+        if len(calls.codings) == 1 and calls.n_markers:
+            number = self._ids.setdefault(calls.codings[0], len(self._ids))
+            return np.full(calls.n_markers, number, np.int32)
         renumbered = np.zeros(len(calls.codings), np.int32)
         for used in np.flatnonzero(np.bincount(calls.coding_ids)):
             renumbered[used] = self._ids.setdefault(calls.codings[used], len(self._ids))

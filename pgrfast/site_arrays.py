@@ -2,12 +2,15 @@
 
 import re
 from functools import lru_cache
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pgrfast.alleles import Alleles
 from pgrfast.sites import Sites
+
+Key = TypeVar("Key", np.int64, np.uint64)
 
 _POSITION_DIGITS = 11
 _POSITION_BITS = 37  # enough for those digits
@@ -54,7 +57,7 @@ class SiteArrays:
         texts = map(self._sites.text.__getitem__, map(slice, starts[long], ends[long]))
         numbers: dict[bytes, int] = {}
         keys[long] = [numbers.setdefault(text, len(numbers)) << 8 for text in texts]
-        distinct = np.unique(keys)
+        distinct = sorted_distinct(keys)
         ids = distinct.searchsorted(keys)
         examples = np.empty(len(distinct), np.intp)
         examples[ids] = np.arange(len(ids))
@@ -67,6 +70,12 @@ class SiteArrays:
         if text.count(b"\n" + first) == len(self._ends) - 1:
             return self._sites[:1].chromosomes
         return self._sites.chromosomes
+
+
+def sorted_distinct(keys: NDArray[Key]) -> NDArray[Key]:
+    """`np.unique` by sorting, which is several times as fast as its hash table."""
+    keys = np.sort(keys)
+    return np.concatenate([keys[:1], keys[1:][keys[1:] != keys[:-1]]])
 
 
 @lru_cache(maxsize=1 << 17)

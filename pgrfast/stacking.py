@@ -43,6 +43,11 @@ def side_by_side(parts: list[Calls]) -> Calls:
     is_alike = np.ones(len(coding_ids), bool)
     for part in parts[1:]:
         is_alike &= table.ids_of(part) == coding_ids
+    if is_alike.all() and all(part.n_samples == 1 for part in parts):  # nothing to transpose
+        by_byte = np.zeros(((len(parts) + 7) // 8, len(parts[0].planes)), np.uint8)
+        for sample, part in enumerate(parts):
+            by_byte[sample // 8] |= part.planes[:, 0] * np.uint8(1 << sample % 8)
+        return Calls(len(parts), by_byte.T.copy(), coding_ids, table.codings)
     if is_alike.all():
         by_sample = np.concatenate([transpose_bits(part.planes, part.n_samples) for part in parts])
         planes = transpose_bits(by_sample, len(parts[0].planes))

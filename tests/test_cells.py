@@ -110,5 +110,5 @@ def test_taking_spans_equals_slicing():
     for spans in ([], [(4, 8), (0, 0), (0, 4), (4, 8)]):
         starts, ends = np.array(spans, np.int64).reshape(-1, 2).T.copy()
         assert take_spans(text, starts, ends) == b"".join(text[a:b] for a, b in spans)
-    with pytest.raises(ValueError, match="spans of the text"):
+    with pytest.raises(PgrfastError, match="spans of the text"):
         take_spans(text, np.array([4]), np.array([9]))

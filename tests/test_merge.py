@@ -195,6 +195,17 @@ def test_merging_agrees_with_bcftools(vcf, tmp_path, outside):
         np.testing.assert_array_equal(distance(ours), distance(theirs))
 
 
+def test_a_file_for_each_of_many_samples(vcf):
+    dosage = np.random.default_rng(0).integers(0, 3, (19, 7))
+    paths = [
+        vcf(
+            [f"s{k}"], *(f"1 {m + 1} . A G {('', '0/1', '1/1')[n]}" for m, n in enumerate(row) if n)
+        )
+        for k, row in enumerate(dosage)
+    ]
+    np.testing.assert_array_equal(read(paths, absent="reference").to_dosage(), dosage)
+
+
 def test_nothing_need_be_said_if_no_site_is_absent(vcf):
     merged = read(
         [vcf("a", "1 1 . A G 0/0", "1 2 . A T 0/0"), vcf("b", "1 2 . T A 0/0", "1 1 . A G 0/1")]

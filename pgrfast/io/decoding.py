@@ -32,15 +32,18 @@ def open_lines(path: Path) -> "io.BufferedReader[Any]":
 
     Names are left for `decode`, so that the calls of an ordinary file are never decoded.
     """
-    head = streams.read_head(path, 4096)
+    stream = streams.open_stream(path)
+    head = stream.peek()
     is_wide = b"\0" in head  # as ASCII is in UTF-16
-    encodings = (_decoded(head[:4]).encoding, "utf-8") if is_wide else ("latin-1", "latin-1")
-    recoded = _Recoded(path, *encodings)
-    if is_wide or recoded.has_bare_returns():
-        stream: io.BufferedReader[Any] = io.BufferedReader(recoded)
+    encoding = _decoded(head[:4]).encoding if is_wide else "latin-1"
+    text = io.TextIOWrapper(stream, encoding, "backslashreplace")
+    text.readline(streams.MAX_LINE_BYTES)
+    line_ends = text.newlines if isinstance(text.newlines, tuple) else (text.newlines,)
+    text.seek(0)
+    if is_wide or "\r" in line_ends:
+        stream = io.BufferedReader(_Recoded(text, "utf-8" if is_wide else encoding))
     else:
-        recoded.close()
-        stream = streams.open_stream(path)
+        text.detach()
     if stream.peek(3).startswith(codecs.BOM_UTF8):
         stream.read(3)
     return stream
@@ -65,17 +68,8 @@ def _decoded(data: bytes) -> Any:
 class _Recoded(io.RawIOBase):
     """A file's text with plain line feeds, in another encoding."""
 
-    def __init__(self, path: Path, stored_as: str, wanted: str) -> None:
-        self.name = str(path)
-        self._text = io.TextIOWrapper(streams.open_stream(path), stored_as, "backslashreplace")
-        self._wanted = wanted
-
-    def has_bare_returns(self) -> bool:
-        """Whether the first lines end as old Macs end them."""
-        self._text.readline(streams.MAX_LINE_BYTES)
-        seen = self._text.newlines
-        self._text.seek(0)
-        return seen == "\r" or (isinstance(seen, tuple) and "\r" in seen)
+    def __init__(self, text: "io.TextIOWrapper[Any]", wanted: str) -> None:
+        self.name, self._text, self._wanted = text.name, text, wanted
 
     def readable(self) -> bool:
         return True

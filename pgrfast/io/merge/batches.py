@@ -23,6 +23,7 @@ from pgrfast.io.merge.order import Batch, Records, SortedBatches
 from pgrfast.io.merge.plan import Indices, Plan, plan_window
 from pgrfast.io.options import ReadOptions
 from pgrfast.parallel import ordered_map, ranges
+from pgrfast.site_arrays import sorted_distinct
 from pgrfast.sites import Sites
 from pgrfast.stacking import side_by_side
 
@@ -156,7 +157,9 @@ def _strands_differ(records: SortedBatches, exact: bool) -> bool:
     """Judge by the first sites, so that all markers are treated alike however they are cut up."""
     n_flipped = n_shared = n_sites = 0
     for window in records.windows():
-        keys = np.unique(np.concatenate([run.keys[:_SITES_TO_JUDGE_STRANDS] for run in window]))
+        keys = sorted_distinct(
+            np.concatenate([run.keys[:_SITES_TO_JUDGE_STRANDS] for run in window])
+        )
         keys = keys[: _SITES_TO_JUDGE_STRANDS - n_sites]
         plan = plan_window(
             [run[: run.keys.searchsorted(keys[-1], "right")] for run in window], exact

@@ -9,6 +9,7 @@ import pickle
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -25,6 +26,7 @@ from pgrfast.sites import UNKNOWN, Sites
 
 _WINDOW_BYTES = 16 << 20
 _RUN_RECORDS = 1 << 14
+_KEY_STEP = 16  # between the keys that choose where to cut
 _BYTES_PER_SITE = 64  # beside its calls
 
 # A key is a marker's place. Markers known only by ID or by order come last.
@@ -52,6 +54,21 @@ class Records:
     def __getitem__(self, part: slice) -> "Records":
         block = MarkerBlock(self.block.calls.window(part), self.block.sites[part])
         return Records(self.batch, self.keys[part], self.allele_ids[part], self.alleles, block)
+
+
+def _split(runs: list[Records], n_windows: int) -> Iterator[list[Records]]:
+    """Cut runs into windows of about equal size. Hundreds of files' runs may all overlap."""
+    runs = sorted(runs, key=lambda run: run.batch)
+    if n_windows == 1:
+        yield runs
+        return
+    some_keys = np.sort(np.concatenate([run.keys[::_KEY_STEP] for run in runs]))
+    n_windows = min(n_windows, len(some_keys))
+    bounds = some_keys[len(some_keys) * np.arange(1, n_windows) // n_windows]
+    cuts = [pairwise([0, *run.keys.searchsorted(bounds).tolist(), len(run.keys)]) for run in runs]
+    for spans in zip(*cuts, strict=True):
+        if window := [run[a:b] for run, (a, b) in zip(runs, spans, strict=True) if a < b]:
+            yield window
 
 
 class SortedBatches:
@@ -107,7 +124,9 @@ class SortedBatches:
             cuts = [(run, int(run.keys.searchsorted(bound))) for run in waiting]
             size = sum(n * (run.block.calls.n_samples // 4 + _BYTES_PER_SITE) for run, n in cuts)
             if size >= _WINDOW_BYTES or number == len(runs):
-                yield sorted((run[:n] for run, n in cuts if n), key=lambda run: run.batch)
+                yield from _split(
+                    [run[:n] for run, n in cuts if n], size // (2 * _WINDOW_BYTES) + 1
+                )
                 waiting = [run[n:] if n else run for run, n in cuts if n < len(run.keys)]
 
     def _keys(self, sites: Sites, keys: NDArray[np.int64], n_anonymous: int) -> NDArray[np.int64]:
