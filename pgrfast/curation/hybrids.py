@@ -18,6 +18,7 @@ import numpy as np
 
 from pgrfast.classifiers.audit.arrays import Codes, Floats, Indices, Mask, Matrix
 from pgrfast.classifiers.audit.ridge import Ridge
+from pgrfast.classifiers.audit.rule import MAX_REFERENCES
 from pgrfast.distances import distance
 from pgrfast.genotypes import Genotypes
 from pgrfast.parallel import ranges
@@ -84,7 +85,7 @@ def find_hybrids(genotypes: Genotypes, labels: Codes, trusted: Codes, threads: i
 def _anchors(trusted: Codes) -> Indices:
     """All members of small species, and as many of each large one as there is room for."""
     size = np.bincount(trusted + 1)[1:]
-    most = _LEAST_ANCHORS
+    most = min(_LEAST_ANCHORS, max(2, MAX_REFERENCES // max(1, len(size))))
     while most < size.max(initial=0) and np.minimum(size, most).sum() < _ANCHORS:
         most += 1
     members = (np.flatnonzero(trusted == species) for species in np.flatnonzero(size > 1))

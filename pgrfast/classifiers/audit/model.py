@@ -25,7 +25,8 @@ _NEXT_SIMILAR = 0.3  # each species draws this share of the slips of the one clo
 _START = np.array([1.0, 1, 1, -2, -2])
 _MAX_STEPS = 100
 _CONVERGED = 1e-3  # a gain in log likelihood
-_SHARPEST = 4
+_NEAREST_TO_BOUNDARY = 0.05  # the share of samples whose lead over the runner-up is the gap
+_USUAL_GAP, _SHARPEST = 1.5, 4
 _TINY = 1e-30
 
 
@@ -51,7 +52,7 @@ class LabelModel:
 def fit(evidence: Floats, labels: Indices, similar: Doubles) -> LabelModel:
     """The most probable weights and rates, by Newton steps on the samples' score vectors."""
     kinds = _slip_kinds(similar).transpose(0, 2, 1).astype(np.float32)[:, labels]
-    usual = _USUAL_WEIGHTS * _sharpness(np.tensordot(_USUAL_WEIGHTS, evidence, 1), labels)
+    usual = _USUAL_WEIGHTS * _sharpness(np.tensordot(_USUAL_WEIGHTS, evidence, 1))
 
     def model_at(point: Doubles) -> LabelModel:
         rates = softmax(np.array([0, *point[3:]]))
@@ -110,21 +111,17 @@ def normalised(weights: NDArray[T]) -> NDArray[T]:
     return shares
 
 
-def _sharpness(scores: Doubles, labels: Indices) -> float:
-    """How much sharper than usual the scores are expected to be, from how tightly they cluster.
+def _sharpness(scores: Doubles) -> float:
+    """How much sharper than usual to expect the evidence, from the gap between the species.
 
-    If every sample leads its runner-up by much the same margin, labels cannot tell slips from a
-    blunt softmax, though no member comes near the boundary. Normal margins have log odds of
-    2 x mean / variance for each unit; real ones have heavier tails, so the root is taken.
+    Where no sample comes near a boundary, the labels cannot tell slips from a blunt softmax. The
+    empty boundary can: if members strayed all the way across it, others would be found halfway.
     """
-    if len(scores) < 2:
+    if not len(scores):
         return 1
-    everyone, others = np.arange(len(labels)), scores.copy()
-    others[everyone, labels] = -np.inf
-    margins = scores[everyone, labels] - others.max(axis=1)
-    middle = np.median(margins)
-    deviation = 1.48 * np.median(np.abs(margins - middle)) + 1e-6
-    return float(np.sqrt(np.clip(2 * middle / deviation**2, 1, _SHARPEST**2)))
+    runner_up, best = np.partition(scores, -2, axis=1)[:, -2:].T
+    gap = np.quantile(best - runner_up, _NEAREST_TO_BOUNDARY)
+    return float(np.clip(gap / _USUAL_GAP, 1, _SHARPEST))
 
 
 def _slip_kinds(similar: Doubles) -> Doubles:

@@ -4,7 +4,7 @@ Samples that resemble species a may be labelled b for three reasons:
 
 - a slip to any species, at the rate that was fitted;
 - a mix-up: each species has one other that it is mistaken for, at a rate common to all species;
-- overlap: a share of what looks like a truly is b. Few pairs have any, and those are relatives.
+- overlap: a share of what looks like a truly is b. Few pairs have any, most of them relatives.
 
 So disagreements all over the collection are errors, and a cluster of them in one pair is not. The
 rate of mix-ups, each species' partner and each pair's overlap are summed out exactly, on grids.
@@ -58,7 +58,8 @@ def _log_posterior(
     """
     species, label = np.divmod(pairs, len(similar))
     closeness = np.maximum(similar[species, label], 1e-9)
-    overlaps = _OVERLAP_CHANCE * closeness[:, None]
+    # A name that covers two lineages can overlap with a species that is far from its centre.
+    overlaps = _OVERLAP_CHANCE * (closeness[:, None] + 1 / (len(similar) - 1)) / 2
     prior = np.where(_OVERLAP_SHARES > 0, overlaps / (len(_OVERLAP_SHARES) - 1), 1 - overlaps)
     table = support + agreeing[species, None, None] * np.log1p(-_EXCESS) + np.log(prior)[:, None]
     by_rate = np.logaddexp.reduce(table, axis=2)
