@@ -5,6 +5,7 @@ import shutil
 import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 
 from pgrfast.errors import OutputError, PgrfastError
@@ -13,6 +14,7 @@ from pgrfast.memory import format_size
 PathLike = str | os.PathLike[str]
 
 RUN_RECORD = "run.json"  # every result folder has one
+command_line = ContextVar[tuple[str, ...] | None]("command_line", default=None)  # for that record
 STAGING_PREFIX = ".pgrfast-"  # of the hidden folders in which output is written aside
 
 

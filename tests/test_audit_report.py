@@ -193,8 +193,9 @@ def test_the_demo_finds_what_it_planted_and_its_commands_run(pgrfast_cli, tmp_pa
         assert pgrfast_cli(*command.split()).exit_code == 0
     assert (tmp_path / "demo/passport.csv").read_bytes() == passport
     assert read_csv(tmp_path / "pgrfast-audit/accessions.csv") == rows
-    inputs = json.loads((tmp_path / "pgrfast-audit/run.json").read_text())["inputs"]
-    assert [len(entry["sha256"]) for entry in inputs] == [64, 64]
+    record = json.loads((tmp_path / "pgrfast-audit/run.json").read_text())
+    assert record["command_line"] == ["audit", "demo/genotypes.vcf", "--labels", "demo/passport.csv"]
+    assert [len(entry["sha256"]) for entry in record["inputs"]] == [64, 64]
 
     known = {row["label"] for row in rows}
     new = {row["sample"]: row["truth"] for row in truth if row["planted"] == "new"}

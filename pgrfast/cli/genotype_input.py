@@ -11,6 +11,7 @@ from pgrfast import progress
 from pgrfast.cli.filter_options import FILTER_OPTIONS
 from pgrfast.cli.input_options import INPUT_OPTIONS
 from pgrfast.cli.options import FILE
+from pgrfast.output import command_line
 
 if TYPE_CHECKING:
     from pgrfast.genotypes import Genotypes
@@ -51,6 +52,11 @@ class GenotypeCommand(click.Command):
         super().__init__(*args, **kwargs)
         paths = click.Argument(["genotypes"], nargs=-1, type=FILE, required=self.paths_required)
         self.params = [paths, *self.params, *INPUT_OPTIONS, *FILTER_OPTIONS]
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        token = command_line.set((*ctx.command_path.split()[1:], *args))
+        ctx.find_root().call_on_close(lambda: command_line.reset(token))
+        return super().parse_args(ctx, args)
 
     def invoke(self, ctx: click.Context) -> Any:
         values = {o.name: ctx.params.pop(str(o.name)) for o in (*INPUT_OPTIONS, *FILTER_OPTIONS)}

@@ -15,7 +15,7 @@ import numpy as np
 
 from pgrfast import __version__
 from pgrfast.io.csv_tables import Columns, write_csv
-from pgrfast.output import RUN_RECORD, PathLike, atomic_folder
+from pgrfast.output import RUN_RECORD, PathLike, atomic_folder, command_line
 
 _hashing = threading.Lock()
 
@@ -87,6 +87,7 @@ def _record(run: Run, files: list[str]) -> str:
     record = {
         "version": __version__,
         "command": run.command,
+        "command_line": command_line.get(),
         "options": run.options,
         "seed": run.seed,
         "inputs": [_describe_input(path) for path in run.files],

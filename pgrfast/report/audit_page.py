@@ -269,12 +269,9 @@ class _Page:
         return [Table(columns, "", {"Chance wrong": CHANCE}, "accessions.csv", _REVIEW_BYTES)]
 
     def _why(self, row: Row, is_open: bool) -> Details:
-        by_call: dict[str, list[str]] = {}
-        for method, title in _METHODS.items():
-            by_call.setdefault(row[method], []).append(title)
         calls = {
-            "Method": [", ".join(titles) for titles in by_call.values()],
-            "Call": [Swatch(call, self._palette) if call else "undecided" for call in by_call],
+            "Method": [*_METHODS.values()],
+            "Call": [Swatch(row[m], self._palette) if row[m] else "undecided" for m in _METHODS],
         }
         near = self._shown.neighbour_table(self._leaf[row["sample"]])
         return Details(row["reason"], [near, Table(calls)], is_open)

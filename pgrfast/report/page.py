@@ -26,6 +26,7 @@ _TEMPLATES = Path(__file__).parent / "templates"
 _PAGE_ROWS = 25
 _SEARCHED_ROWS = 10
 _NAMED_FILES = 6
+_LONGEST_UNBROKEN = 26
 
 
 @dataclass(frozen=True)
@@ -76,7 +77,10 @@ class Swatch:
     def __html__(self) -> str:
         if not isinstance(self.name, str):
             return ""
-        return f'<i style="--c:{self.palette.color(self.name)}"></i>{escape(self.name)}'
+        name: str = escape(self.name)
+        if len(self.name) > _LONGEST_UNBROKEN:
+            name = f"<span class=long>{name}</span>"
+        return f'<i style="--c:{self.palette.color(self.name)}"></i>{name}'
 
 
 @dataclass(frozen=True)
@@ -111,7 +115,7 @@ class Details:
 
     def __html__(self) -> str:
         summary = f"<summary>{escape(self.summary)}</summary>"
-        return f"<details{' open' * self.is_open}>{summary}{_joined(self.blocks)}</details>"
+        return f"<details{' open' * self.is_open}>{summary}<div>{_joined(self.blocks)}</div></details>"
 
 
 @dataclass(frozen=True)
