@@ -194,7 +194,12 @@ def test_the_demo_finds_what_it_planted_and_its_commands_run(pgrfast_cli, tmp_pa
     assert (tmp_path / "demo/passport.csv").read_bytes() == passport
     assert read_csv(tmp_path / "pgrfast-audit/accessions.csv") == rows
     record = json.loads((tmp_path / "pgrfast-audit/run.json").read_text())
-    assert record["command_line"] == ["audit", "demo/genotypes.vcf", "--labels", "demo/passport.csv"]
+    assert record["command_line"] == [
+        "audit",
+        "demo/genotypes.vcf",
+        "--labels",
+        "demo/passport.csv",
+    ]
     assert [len(entry["sha256"]) for entry in record["inputs"]] == [64, 64]
 
     known = {row["label"] for row in rows}

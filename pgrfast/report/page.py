@@ -115,7 +115,9 @@ class Details:
 
     def __html__(self) -> str:
         summary = f"<summary>{escape(self.summary)}</summary>"
-        return f"<details{' open' * self.is_open}>{summary}<div>{_joined(self.blocks)}</div></details>"
+        return (
+            f"<details{' open' * self.is_open}>{summary}<div>{_joined(self.blocks)}</div></details>"
+        )
 
 
 @dataclass(frozen=True)

@@ -26,7 +26,8 @@ _SHAPES = (
     "m-5 0l8.4-4.8v9.6z",
 )
 _GOLDEN_TURN = 0.381966
-_GENUS = re.compile(r"^([A-Z])[a-z]{3,}(?= [a-z×]\S*[a-z])")
+_LONG_NAME = 30
+_GENUS = re.compile(r"^([A-Z])[a-z]{2,}(?= [a-z×]\S*[a-z])")
 
 
 class Palette:
@@ -50,13 +51,23 @@ class Palette:
         return self.classes[code] if code >= 0 else "no label"
 
     def brief(self, code: int) -> str:
-        """The name as a figure has it: H. annuus, if all the classes are of one genus."""
+        """The name as a figure has it, with less of what all the classes have in common.
+
+        >>> Palette(["Poa alpina", "Poa annua"]).brief(1)
+        'P. annua'
+        >>> Palette([f"Brassica oleracea L. var. {v} DC." for v in ("acephala", "alba")]).brief(1)
+        'alba'
+        """
         name = self.name(code)
-        return _GENUS.sub(r"\1.", name) if self._is_one_genus else name
+        words = name.split()
+        if len(name) > _LONG_NAME:
+            return " ".join(word for word in words if word not in self._shared_words) or name
+        return _GENUS.sub(r"\1.", name) if words and words[0] in self._shared_words else name
 
     @cached_property
-    def _is_one_genus(self) -> bool:
-        return len({name.partition(" ")[0] for name in self.classes}) == 1
+    def _shared_words(self) -> set[str]:
+        words = [set(name.split()) for name in self.classes]
+        return set.intersection(*words) if words else set()
 
     def color(self, which: int | str | None) -> str:
         """The colour as #rrggbb."""

@@ -99,7 +99,7 @@ def _listed(
 ) -> tuple[float, float, list[str]]:
     codes = layout.classes[: len(names)].tolist()
     ids = [svg.shortened(name, 32) for name in names]
-    labels = [svg.shortened(palette.name(code), 36) for code in codes]
+    labels = [svg.shortened(palette.brief(code), 36) for code in codes]
     label_x = _WIDTH - 8 - 1.1 * svg.width_of(labels)
     id_x = label_x - 14 - 1.2 * svg.width_of(ids)
     span = id_x - 46
