@@ -40,7 +40,10 @@ FORMS = {
 }
 
 
-@pytest.mark.parametrize("form", FORMS)
+# pandas takes minutes over 100,000 columns.
+@pytest.mark.parametrize(
+    "form", [pytest.param(f, marks=[pytest.mark.large] * ("samples in" in f)) for f in FORMS]
+)
 def test_import(race, panel, tmp_path, form):
     name, write, separator = FORMS[form]
     simulated = panel(2000, 100_000)

@@ -35,6 +35,10 @@ WRITERS = {
         write.genepop, spellings=["098098", "124098", "124124", "000000"]
     ),
     "genepop, named populations": lambda panel: write.genepop(panel).replace("Pop", "POP a"),
+    "genepop, from Excel": partial(write.genepop, spellings=["101", "102", "202", "0"]),
+    "genepop, sizes from Excel": partial(
+        write.genepop, spellings=["98098", "98124", "124124", "0"]
+    ),
     "genepop, wrapped": lambda panel: re.sub(r"(( \d{4}){7})", "\\1\n", write.genepop(panel)),
     "structure": write.structure,
     "structure, 0 missing": partial(write.structure, alleles=("1", "3", "0")),

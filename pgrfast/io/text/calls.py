@@ -199,9 +199,14 @@ def numbered(ploidy: int = 2, digits: int = 0, gaps: Collection[float] = (0,)) -
     return Scheme("numbered alleles", read)
 
 
-def run_together(widths: Iterable[int]) -> Scheme:
-    """Calls of two or three digits per allele, as in `0102`; 2 or 3 digits in all are haploid."""
-    schemes = {w: numbered(1) if w < 4 else numbered(digits=w // 2) for w in widths}
+def run_together(widths: Iterable[int], digits: int = 0) -> Scheme:
+    """Calls of two or three digits per allele, as in `0102`.
+
+    2 or 3 digits in all are haploid, unless the `digits` of each allele are given.
+    """
+    schemes = {
+        w: numbered(digits=digits or w // 2) if digits or w > 3 else numbered(1) for w in widths
+    }
 
     def read(cell: str) -> Call | None:
         if cell == GAP or (cell and not cell.strip("0")):

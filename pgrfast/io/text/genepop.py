@@ -16,7 +16,7 @@ from pgrfast.io.text.spool import Spool
 
 Lines = Iterator[tuple[int, bytes]]
 
-_SAMPLE = re.compile(rb"[^,]*,\s*(\d{2,6}(\s|$)|$)")
+_SAMPLE = re.compile(rb"[^,]*,\s*(\d{1,6}(\s|$)|$)")
 _POP = re.compile(rb"pop([ \t][^,]*)?[, \t]*", re.IGNORECASE)
 _LONGEST_NAME = 100
 
@@ -46,9 +46,14 @@ def open_source(document: Document, options: ReadOptions) -> Source:
     row_format = RowFormat(BLANKS, 0, len(loci))
     spool = Spool(document, scan_records(document, records, row_format, options))
     provenance = Provenance("genepop", [document.path])
-    scheme = calls.run_together((2, 3, 4, 6))
     blocks = pack_spool(
-        spool, scheme, Markers(loci), provenance, options.threads, loci, by_column=True
+        spool,
+        _scheme(spool.spellings),
+        Markers(loci),
+        provenance,
+        options.threads,
+        loci,
+        by_column=True,
     )
 
     # Populations have no names, unless one follows "Pop" or all samples carry one identifier.
@@ -58,6 +63,19 @@ def open_source(document: Document, options: ReadOptions) -> Source:
         groups += [line[3:].strip(b", \t") or shared or b"Pop%d" % number] * len(ids)
     samples = document.decode_each([name for _, ids in populations for name in ids])
     return Source(samples, blocks, provenance, document.decode_each(groups))
+
+
+def _scheme(spellings: list[str]) -> calls.Scheme:
+    """A spreadsheet drops leading zeros, after which the diploid 0102 looks like a haploid 102."""
+    cells = [cell for cell in spellings if cell.isdecimal()]
+    widths = set(map(len, cells))
+    has_zeros = any(cell.startswith("0") and cell != "0" for cell in cells)
+    look_like_pairs = 3 in widths and all(cell[1] == "0" for cell in cells if len(cell) == 3)
+    lacks_zeros = 5 in widths or look_like_pairs or ("0" in cells and 4 in widths)
+    if lacks_zeros and not has_zeros and 2 not in widths:
+        digits = 3 if max(widths) > 4 else 2
+        return calls.run_together(range(digits + 1, 2 * digits + 1), digits)
+    return calls.run_together((2, 3, 4, 6))
 
 
 def _is_pop(line: bytes) -> bool:
