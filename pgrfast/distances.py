@@ -8,7 +8,7 @@ from numpy.typing import DTypeLike, NDArray
 from pgrfast import memory, progress
 from pgrfast.comparison import Comparison, Tile
 from pgrfast.errors import InputError
-from pgrfast.genotypes import Genotypes
+from pgrfast.genotypes import Genotypes, check_genotypes
 from pgrfast.output import PathLike, atomic_file, check_space
 from pgrfast.parallel import ranges
 from pgrfast.tiles import map_tiles
@@ -72,12 +72,7 @@ def compare(
     genotypes: Genotypes, other: Genotypes | None, metric: str, min_shared: int = 1
 ) -> Comparison:
     """Check the two sets of samples, and prepare to compare them."""
-    for given in (genotypes, other):
-        if given is not None and not isinstance(given, Genotypes):
-            raise InputError(
-                f"Expected Genotypes, not {type(given).__name__}. "
-                "Use pgrfast.read or Genotypes.from_dosage."
-            )
+    check_genotypes(genotypes, genotypes if other is None else other)
     if other is not None and genotypes.sites.text != other.sites.text:
         from pgrfast.alignment import align
 

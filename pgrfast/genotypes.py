@@ -240,6 +240,16 @@ class Genotypes:
             yield calls if rows is None else calls.take_samples(rows)
 
 
+def check_genotypes(*given: object) -> None:
+    """Refuse a path or an array where Genotypes are needed, and say how to make them."""
+    for one in given:
+        if not isinstance(one, Genotypes):
+            raise InputError(
+                f"Expected Genotypes, not {type(one).__name__}. "
+                "Use pgrfast.read or Genotypes.from_dosage."
+            )
+
+
 def _as_matrix(dosage: ArrayLike) -> NDArray[Any]:
     try:
         if isinstance(dosage, np.ma.MaskedArray):

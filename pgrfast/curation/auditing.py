@@ -18,7 +18,7 @@ from pgrfast.curation.results import Audit
 from pgrfast.curation.verdicts import STATUSES, decide
 from pgrfast.distances import distance
 from pgrfast.errors import InputError
-from pgrfast.genotypes import Genotypes
+from pgrfast.genotypes import Genotypes, check_genotypes
 from pgrfast.io.passport import JoinedLabels, LabelSource, join_labels
 from pgrfast.io.result_folder import Run
 from pgrfast.parallel import resolve_threads
@@ -54,11 +54,7 @@ def audit(
     >>> sorted(rows[rows["status"] == "misclassified"]["sample"]) == collection.mislabelled
     True
     """
-    if not isinstance(genotypes, Genotypes):
-        raise InputError(
-            f"Expected Genotypes, not {type(genotypes).__name__}. "
-            "Use pgrfast.read or Genotypes.from_dosage."
-        )
+    check_genotypes(genotypes)
     threads, joined = resolve_threads(threads), join_labels(labels, genotypes.samples)
     recipe = Recipe(trees=_affordable_trees(genotypes) if trees is None else trees, seed=seed)
     check_species(len(joined.classes))

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from pgrfast import progress
 from pgrfast.errors import InputError, LimitError, some_of
-from pgrfast.genotypes import Genotypes
+from pgrfast.genotypes import Genotypes, check_genotypes
 from pgrfast.io.passport import JoinedLabels, LabelSource, join_labels
 from pgrfast.quality import well_called
 
@@ -31,11 +31,7 @@ class Account:
 
 def join_species(genotypes: Genotypes, labels: LabelSource) -> tuple[JoinedLabels, Account]:
     """Join the labels, and refuse what no classifier could work on."""
-    if not isinstance(genotypes, Genotypes):
-        raise InputError(
-            f"Expected Genotypes, not {type(genotypes).__name__}. "
-            "Use pgrfast.read or Genotypes.from_dosage."
-        )
+    check_genotypes(genotypes)
     joined = join_labels(labels, genotypes.samples)
     if len(joined.classes) > MAX_SPECIES:
         raise LimitError(

@@ -10,7 +10,7 @@ from pgrfast.classifiers.audit.arrays import Codes, Indices, Mask, Matrix
 from pgrfast.classifiers.audit.screening import comparable
 from pgrfast.distances import distance
 from pgrfast.errors import InputError
-from pgrfast.genotypes import Genotypes
+from pgrfast.genotypes import Genotypes, check_genotypes
 from pgrfast.neighbors import nearest_neighbors
 from pgrfast.quality import well_called
 from pgrfast.stacking import stack_samples
@@ -44,12 +44,7 @@ class Gathering:
 
 def overlapping(new: Genotypes, reference: Genotypes, min_markers: int | None) -> Alignment:
     """The two on their shared markers, if those are enough."""
-    for given in (new, reference):
-        if not isinstance(given, Genotypes):
-            raise InputError(
-                f"Expected Genotypes, not {type(given).__name__}. "
-                "Use pgrfast.read or Genotypes.from_dosage."
-            )
+    check_genotypes(new, reference)
     aligned = align(reference, new)
     if aligned.shared < (least := _least_markers(aligned, min_markers)):
         raise InputError(
