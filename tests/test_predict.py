@@ -89,7 +89,7 @@ def test_order_and_threads_change_nothing():
     g = make_beets(pool_drift=0.02, missing=0.1).genotypes
     expected = predict(g, KNOWN, **QUICK)
     backwards = g.select(samples=slice(None, None, -1)), dict(reversed(KNOWN.items()))
-    result = predict(*backwards, **QUICK | {"threads": 3})
+    result = predict(*backwards, **QUICK | {"threads": 2})
     for table in ("predictions", "held_out", "models"):
         assert_frame_equal(getattr(result, table), getattr(expected, table), check_exact=True)
 

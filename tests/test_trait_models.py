@@ -211,8 +211,9 @@ def test_a_fitted_model_pickles_and_scores_each_sample_alone(method, top_markers
     copy = pickle.loads(pickle.dumps(model))
     monkeypatch.setattr(geometry, "_PAIRS_PER_BATCH", 200)
     assert_array_equal(copy.log_odds(new.select(samples=[7, 3, 20])), together[[7, 3, 20]])
-    with pytest.raises(InputError, match="fitted on 175 markers"):
-        model.log_odds(new.select(markers=slice(5)))
+    for markers in (slice(5), slice(None, None, -1)):
+        with pytest.raises(InputError, match="fitted on 175 markers"):
+            model.log_odds(new.select(markers=markers))
 
 
 @pytest.mark.parametrize("method", TITLES)

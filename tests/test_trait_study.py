@@ -145,7 +145,7 @@ def test_the_command_writes_the_papers_table_and_figures(command, tmp_path, pgrf
 
 @pytest.mark.outside
 def test_the_same_command_resumes_after_a_kill(command, tmp_path, pgrfast_cli):
-    command += ["--replicates", 12, "--rates", "0,0.1,0.2,0.3", "--method", "ridge", "--threads", 1]
+    command += ["--replicates", 30, "--rates", "0,0.1,0.2,0.3", "--method", "ridge", "--threads", 1]
     out, kept = tmp_path / "out", tmp_path / "out.unfinished"
     with subprocess.Popen(
         [sys.executable, "-m", "pgrfast", *map(str, command), "-o", out]

@@ -7,6 +7,7 @@ import numpy as np
 from pgrfast.errors import InputError
 from pgrfast.genotypes import Genotypes
 from pgrfast.parallel import resolve_threads
+from pgrfast.sites import Sites
 from pgrfast.traits.calibration import Calibration
 from pgrfast.traits.folds import stratified_folds
 from pgrfast.traits.methods import Recipe, method_names, prepare_models
@@ -21,15 +22,16 @@ class FittedModel:
     setting: Setting
     scorer: Scorer
     calibration: Calibration
-    shape: tuple[int, int]  # of the training genotypes
+    sites: Sites  # of the training genotypes
     base_log_odds: float
 
     def log_odds(self, new: Genotypes, threads: int | None = None) -> Scores:
         """The log odds of +1. A sample with no call gets those of the training set."""
-        if new.shape[1] != self.shape[1]:
+        if new.sites.text != self.sites.text:
             raise InputError(
-                f"The model was fitted on {self.shape[1]:,} markers, but the new samples have "
-                f"{new.shape[1]:,}. Give the same markers in the same order."
+                f"The model was fitted on {len(self.sites):,} markers, and the {new.shape[1]:,} of "
+                "the new samples are not the same ones with the same order and alleles. Read the "
+                "files together, which aligns them, and select the samples from that."
             )
         log_odds = np.full(len(new), self.base_log_odds)
         if len(called := np.flatnonzero(new.called_per_sample)):
@@ -45,7 +47,7 @@ def fit_choice(
     scorer = model.fit(signs, choice.setting, job)
     base = float(np.log(np.sum(signs > 0) / np.sum(signs < 0)))
     return FittedModel(
-        model.settings[choice.setting], scorer, choice.calibration, genotypes.shape, base
+        model.settings[choice.setting], scorer, choice.calibration, genotypes.sites, base
     )
 
 
