@@ -19,7 +19,9 @@ T = TypeVar("T", bound=np.floating[Any])
 # The weights of the views are log-normal about these, each by itself and all together.
 _USUAL_WEIGHTS = np.array([4.0, 0.5, 5.0])
 _WEIGHT_PRECISION = np.linalg.inv(0.7**2 * np.eye(3) + 0.5**2)
-_PRIOR_LABELS = np.array([10, 0.5, 0.5])  # made-up labels: right, any species, a similar one
+# Made-up labels for each kind of slip, and right ones to set against them. Slips to a similar
+# species are held down firmly, or they would also explain species that the markers cannot separate.
+_PRIOR_SLIPS, _PRIOR_RIGHT = np.array([0.5, 1.5]), np.array([10, 60])
 _NEXT_SIMILAR = 0.3  # each species draws this share of the slips of the one closer
 # Sharp evidence and many slips. From blunt evidence the fit can end by blaming it for the slips.
 _START = np.array([1.0, 1, 1, -2, -2])
@@ -132,11 +134,9 @@ def _slip_kinds(similar: Doubles) -> Doubles:
 
 def _log_prior(log_weights: Doubles, rates: Doubles) -> tuple[float, Doubles, Doubles]:
     """Its value, slope and curvature, by log weight and by log odds of each kind of slip."""
-    pull, slips, total = _WEIGHT_PRECISION @ log_weights, rates[1:], _PRIOR_LABELS.sum()
-    curvature = np.zeros((5, 5))
+    pull, total = _WEIGHT_PRECISION @ log_weights, _PRIOR_SLIPS + _PRIOR_RIGHT
+    slips = rates[1:] / (rates[0] + rates[1:])
+    curvature = np.diag([0, 0, 0, *_PRIOR_SLIPS + total * slips * (1 - slips)])
     curvature[:3, :3] = _WEIGHT_PRECISION
-    curvature[3:, 3:] = np.diag(_PRIOR_LABELS[1:]) + total * (
-        np.diag(slips) - np.outer(slips, slips)
-    )
-    value = _PRIOR_LABELS @ np.log(rates) - log_weights @ pull / 2
-    return value, np.concatenate([-pull, _PRIOR_LABELS[1:] - total * slips]), curvature
+    value = _PRIOR_SLIPS @ np.log(slips) + _PRIOR_RIGHT @ np.log1p(-slips) - log_weights @ pull / 2
+    return value, np.concatenate([-pull, _PRIOR_SLIPS - total * slips]), curvature
