@@ -63,6 +63,7 @@ def trials(genotypes_path, labels_path, replicates):
                 "replicate": replicate,
                 "wrong": codes != truth,
                 "p_wrong": rows["p_wrong"],
+                "by_convention": rows["hybrid_of"].notna() | rows["far_from_all"],
                 "audit": renamed != published,
                 "3-NN": rows["3nn"].fillna(rows["label"]) != published,
             })  # fmt: skip
@@ -96,6 +97,7 @@ def accuracy(samples):
 
 
 def calibration(samples):
+    samples = samples[~samples["by_convention"]]
     bins = samples.groupby(pd.cut(samples["p_wrong"], BINS, include_lowest=True), observed=True)
     table = pd.DataFrame({
         "labels": bins.size().map("{:,}".format),

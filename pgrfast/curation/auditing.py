@@ -45,7 +45,7 @@ def audit(
     Nothing depends on the threads or on the order of the samples. `trees` and `seed` affect only
     the random forest's column; it has 100 to 1,000 trees by default, fewer in a large collection.
 
-    Time grows with samples x samples x markers. Memory is 8 bytes per pair of samples, beside two
+    Time grows with samples x samples x markers. Memory is 8 bytes x samples x samples, beside two
     copies of the packed genotypes.
 
     >>> from pgrfast.datasets import make_collection
