@@ -261,6 +261,14 @@ def test_few_markers_or_many_species(shape, least):
     assert f1(with_status(rows, "misclassified"), planted.mislabelled) >= least
 
 
+def test_two_accessions_of_each_species_vouch_for_each_other():
+    planted = make_collection(200, 1500, 20, **NOTHING_PLANTED, drift=0.15, skew=0)
+    pairs = pd.Series(planted.labels).groupby(planted.labels).head(2).sort_values()
+    labels = {**pairs, pairs.index[0]: pairs.iloc[-1]}
+    rows = rows_of(planted.genotypes.select(pairs.index), labels)
+    assert with_status(rows, "misclassified") <= {pairs.index[0]} == {rows.index[0]}
+
+
 def test_microsatellites(tmp_path):
     rng = np.random.default_rng(0)
     lines, labels = ["title", *(f"locus{k}" for k in range(25)), "Pop"], {}

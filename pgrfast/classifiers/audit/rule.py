@@ -171,21 +171,25 @@ def _cleaned_evidence(evidence: Evidence, recorded: Floats, threads: int) -> tup
     model = fit(views[:, clear], recorded[clear].argmax(axis=1), similar)
     likelihood = model.likelihood(recorded)
 
-    def cleaned(views: Floats) -> Floats:
-        return _keep_species(normalised(model.resemblance(views) * likelihood), recorded)
+    def cleaned(views: Floats, shown: Floats) -> Floats:
+        chances = _keep_species(normalised(model.resemblance(views) * likelihood), shown)
+        # A label that nobody else shows cannot be checked, and a hidden sample may need its vote.
+        alone = shown[:, np.count_nonzero(shown, axis=0) == 1].any(axis=1, keepdims=True)
+        return np.where(alone, shown, chances)
 
     def judge_fold(fold: int) -> Floats:
         rows = np.arange(fold, len(recorded), _FOLDS)  # in linkage order, so relatives part
         shown = memberships.copy()
         shown[rows] = 0
-        return evidence.of_references(cleaned(evidence.of_references(shown, everyone)), rows)
+        views = evidence.of_references(shown, everyone)
+        return evidence.of_references(cleaned(views, shown), rows)
 
     again = np.empty_like(views)
     with progress.task("Weighing labels", _FOLDS) as advance:
         for fold, found in enumerate(ordered_map(judge_fold, range(_FOLDS), threads)):
             again[:, fold::_FOLDS] = found
             advance(1)
-    return again, cleaned(views)
+    return again, cleaned(views, memberships)
 
 
 def _nothing_to_compare(recorded: Floats) -> bool:
