@@ -8,6 +8,7 @@
 A contestant is a function, or a command line that is timed as a whole process.
 """
 
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -50,6 +51,13 @@ def panel(request):
     """Simulated collections by their `make_collection` arguments, kept between runs."""
     folder = request.config.getoption("--panels") or request.config.cache.mkdir("panels")
     return lambda samples, markers, **options: Panel(folder, samples, markers, options)
+
+
+@pytest.fixture(scope="session")
+def scratch():
+    """One folder for large output, so that it is overwritten and does not outlive the run."""
+    with tempfile.TemporaryDirectory() as folder:
+        yield Path(folder)
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ import tempfile
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 import pytest
@@ -145,9 +145,9 @@ class Race:
         if not peers:
             self._results.append(Result(job, best, "", None, None))
         for rival in peers:
-            runs = [measure(rival.job, self_timed=True) for _ in range(rival.rounds)]
-            theirs = min(runs, key=lambda timing: timing.seconds)
-            theirs.seconds *= rival.scale
+            job_of_peer = rival.job if callable(rival.job) else tuple(rival.job)
+            timing = _best_of_peer(job_of_peer, rival.rounds)
+            theirs = Timing(timing.seconds * rival.scale, timing.peak_bytes)
             self._benchmark.extra_info[rival.name] = theirs.seconds
             aim = target if rival is peers[0] else None
             self._results.append(Result(job, best, rival.name, theirs, aim))
@@ -172,6 +172,12 @@ class Survey:
             columns = [*{column: None for cells in rows.values() for column in cells}]
             body = [[row, *(cells.get(c, "") for c in columns)] for row, cells in rows.items()]
             yield title, _markdown([["input", *columns], *body])
+
+
+@lru_cache(maxsize=1)  # consecutive races often share a peer that takes minutes
+def _best_of_peer(job, rounds):
+    runs = (measure(job, self_timed=True) for _ in range(rounds))
+    return min(runs, key=lambda timing: timing.seconds)
 
 
 def measure(job, self_timed=False):

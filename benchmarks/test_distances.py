@@ -12,9 +12,9 @@ PLINK_JOBS = {
 LARGE = pytest.mark.large
 
 
-def plink(program, bed, folder):
+def plink(program, bed, folder, threads=THREADS):
     files = ["--bfile", bed.with_suffix(""), "--out", folder / "peer"]
-    return Peer(program, [program, *files, *PLINK_JOBS[program], "--threads", THREADS])
+    return Peer(program, [program, *files, *PLINK_JOBS[program], "--threads", threads])
 
 
 def our_matrix(bed, folder, metric):
@@ -31,11 +31,11 @@ def our_matrix(bed, folder, metric):
         pytest.param(10_000, "ibs", "avx2", "plink2", 2, marks=LARGE),
     ],
 )
-def test_matrix(race, panel, tmp_path, force_simd, samples, metric, simd, program, target):
+def test_matrix(race, panel, scratch, force_simd, samples, metric, simd, program, target):
     force_simd(simd)
     bed = panel(samples, 100_000).bed
     job = f"distance, {metric}, {samples:,} x 100,000{simd and ', ' + simd}"
-    race(job, our_matrix(bed, tmp_path, metric), plink(program, bed, tmp_path), target)
+    race(job, our_matrix(bed, scratch, metric), plink(program, bed, scratch), target)
 
 
 @pytest.mark.parametrize(
@@ -45,13 +45,20 @@ def test_matrix(race, panel, tmp_path, force_simd, samples, metric, simd, progra
         ("40% missing", (2000, 100_000), {"missing": 0.45}),
         ("rare variants", (2000, 100_000), {"allele_frequency": 0.01}),
         ("common variants", (2000, 100_000), {"allele_frequency": 0.5, "drift": 0.01}),
+        ("few samples", (80, 100_000), {}),
         pytest.param("few samples", (200, 5_000_000), {}, marks=LARGE),
     ],
 )
-def test_other_panels(race, panel, tmp_path, name, shape, options):
+def test_other_panels(race, panel, scratch, name, shape, options):
     bed = panel(*shape, **options).bed
     job = f"distance, ibs, {shape[0]:,} x {shape[1]:,}, {name}"
-    race(job, our_matrix(bed, tmp_path, "ibs"), plink("plink2", bed, tmp_path), target=2)
+    race(job, our_matrix(bed, scratch, "ibs"), plink("plink2", bed, scratch), target=2)
+
+
+def test_one_thread(race, panel, scratch):
+    bed = panel(2000, 100_000).bed
+    ours = [*our_matrix(bed, scratch, "ibs"), "--threads", 1]
+    race("distance, ibs, 2,000 x 100,000, one thread", ours, plink("plink2", bed, scratch, 1), 2)
 
 
 @pytest.mark.large
@@ -59,8 +66,8 @@ def test_other_panels(race, panel, tmp_path, name, shape, options):
     ("shape", "command", "output"),
     [((50_000, 100_000), "neighbors", "near.csv"), ((500, 10_000_000), "distance", "d.h5")],
 )
-def test_larger_than_memory(race, panel, tmp_path, shape, command, output):
-    arguments = [panel(*shape).store, "--memory", "1G", "-o", tmp_path / output]
+def test_larger_than_memory(race, panel, scratch, shape, command, output):
+    arguments = [panel(*shape).store, "--memory", "1G", "-o", scratch / output]
     job = f"{command} from a store, --memory 1G, {shape[0]:,} x {shape[1]:,}"
     race(job, pgrfast_command(command, *arguments), rounds=1)
 

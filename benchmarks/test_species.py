@@ -1,4 +1,4 @@
-"""The species study beside the R packages of its paper, and `classify`. Ours are whole commands.
+"""The species study beside the R packages of its paper. Ours are whole commands.
 
 R would need weeks, so it is timed on one data set of each of the five sizes, with 12.5% of the
 labels wrong, and scaled up to all. e1071 also gets only every 32nd marker, and is scaled for that.
@@ -61,20 +61,5 @@ def test_the_study_without_the_forest(race, sunflower_like, tmp_path, recipe):
         " ".join(["species study, 75,000 data sets, no forest", *recipe]),
         ours=study(sunflower_like, tmp_path / "out", "--method", "3nn,1nn,nj,nb", *recipe),
         peer=Peer("e1071 alone, from 5 data sets", lambda: sum(job() for job in jobs), scale),
-        rounds=1,
-    )
-
-
-@pytest.mark.parametrize("recipe", [["--paper"], []], ids=["paper", "default"])
-@pytest.mark.parametrize(
-    ("samples", "markers", "species"),
-    [(80, 100_000, 13), (300, 200, 16), pytest.param(2000, 100_000, 20, marks=pytest.mark.large)],
-)
-def test_classify(race, panel, tmp_path, samples, markers, species, recipe):
-    made = panel(samples, markers, n_species=species)
-    inputs = made.store, "--labels", made.labels
-    race(
-        " ".join([f"classify, {samples:,} x {markers:,}, 5 classifiers and the report", *recipe]),
-        ours=pgrfast_command("classify", *inputs, "-o", tmp_path / "out", "--force", *recipe),
         rounds=1,
     )

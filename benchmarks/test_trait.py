@@ -8,9 +8,8 @@ import time
 
 import joblib
 import numpy as np
-import pandas as pd
 import pytest
-from harness import THREADS, Peer, pgrfast_command
+from harness import THREADS, Peer
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
@@ -99,29 +98,4 @@ def test_predict(race):
         ours=lambda: predict(beets.genotypes, beets.labels),
         peer=grid_search(beets, [0], FOLDS + 1, inner_folds=FOLDS - 1),
         target=2,
-    )
-
-
-@pytest.mark.parametrize(
-    ("samples", "markers"),
-    [(300, 200), (2000, 100_000), pytest.param(10_000, 100_000, marks=pytest.mark.large)],
-)
-def test_predict_command(race, panel, tmp_path, samples, markers):
-    """A trait of 200 markers and as much noise, recorded for nine plants in ten."""
-    made, rng = panel(samples, markers), np.random.default_rng(0)
-
-    def write(to):
-        g = made.collection.genotypes
-        causal = g.select(markers=slice(None, None, markers // 200)).to_dosage()
-        merit = scale(np.nan_to_num(scale(causal)) @ rng.normal(size=causal.shape[1]))
-        trait = pd.Series(merit + rng.normal(size=samples) > 0.5, g.samples, name="trait")
-        trait.sample(frac=0.9, random_state=0).to_csv(to, index_label="sample")
-
-    labels = made.file("trait/trait.csv", write)
-    race(
-        f"predict command, {samples:,} x {markers:,}",
-        ours=pgrfast_command(
-            "predict", made.bed, "--labels", labels, "-o", tmp_path / "o", "--force"
-        ),
-        rounds=1,
     )
