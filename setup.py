@@ -10,6 +10,7 @@ from pathlib import Path
 
 from Cython.Build import cythonize
 from setuptools import Extension, setup
+from setuptools.command.build_clib import build_clib
 from setuptools.command.build_ext import build_ext
 
 # One copy of Cython's memoryview code serves all modules, which halves build time and size.
@@ -28,17 +29,22 @@ if os.environ.get("PGRFAST_WERROR"):
     C_FLAGS += STRICT_FLAGS
 
 
+class BuildFreshLibrary(build_clib):
+    """An archive is updated, not replaced, so it would keep the code of a renamed source."""
+
+    def run(self) -> None:
+        Path(self.build_clib, "libpgr.a").unlink(missing_ok=True)
+        super().run()
+
+
 class BuildWithLibrary(build_ext):
     """In-place builds skip the library unless told."""
 
     def run(self) -> None:
-        # An archive is updated, not replaced, so it would keep the code of a renamed source.
-        for archive in Path(self.build_temp).glob("libpgr.a"):
-            archive.unlink()
         self.run_command("build_clib")
         self.parallel = self.parallel or os.cpu_count()
         super().run()
-        if self.inplace:
+        if self.inplace or self.editable_mode:
             # pip compiles no bytecode for an editable install. Where Python may not write it
             # either, as in many containers, every command would start a tenth of a second later.
             compileall.compile_dir("pgrfast", quiet=1)
@@ -70,5 +76,5 @@ setup(
         shared_utility_qualified_name=SHARED_MODULE,
         compiler_directives={"language_level": 3, "boundscheck": False, "wraparound": False},
     ),
-    cmdclass={"build_ext": BuildWithLibrary},
+    cmdclass={"build_clib": BuildFreshLibrary, "build_ext": BuildWithLibrary},
 )

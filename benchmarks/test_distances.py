@@ -1,9 +1,13 @@
 """Distance matrices from .bed to file, as whole processes, and start-up."""
 
+import subprocess
 import sys
+from pathlib import Path
 
 import pytest
-from harness import THREADS, Peer, pgrfast_command
+from harness import THREADS, Peer, need, pgrfast_command
+
+import pgrfast
 
 PLINK_JOBS = {
     "plink2": ["--make-king", "triangle", "bin4"],
@@ -53,6 +57,20 @@ def test_other_panels(race, panel, scratch, name, shape, options):
     bed = panel(*shape, **options).bed
     job = f"distance, ibs, {shape[0]:,} x {shape[1]:,}, {name}"
     race(job, our_matrix(bed, scratch, "ibs"), plink("plink2", bed, scratch), target=2)
+
+
+@pytest.mark.parametrize("samples", [2000, pytest.param(10_000, marks=LARGE)])
+def test_against_the_popcount_limit(race, panel, scratch, samples):
+    """A popcount kernel counts 3 words per pair and 64 markers: 2 of alleles and 1 of calls."""
+    need("cc")
+    program, source = scratch / "popcount", Path(__file__).with_name("popcount.c")
+    subprocess.run(["cc", "-O3", "-march=native", source, "-o", program], check=True)
+    genotypes = pgrfast.read(panel(samples, 100_000).bed)
+    words = 3 * samples * (samples - 1) / 2 * 100_000 / 64
+    limit = Peer(
+        "popcounts alone", lambda: float(subprocess.check_output(program)), words / THREADS
+    )
+    race(f"distance(), ibs, {samples:,} x 100,000", lambda: pgrfast.distance(genotypes), limit)
 
 
 def test_one_thread(race, panel, scratch):

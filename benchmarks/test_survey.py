@@ -43,7 +43,7 @@ COMMANDS = {
 }
 
 
-@pytest.fixture(params=INPUTS)
+@pytest.fixture(params=INPUTS, ids=lambda name: name.replace(",", "").replace(" ", "-"))
 def files(request, panel):
     """One input as a store, with its labels, a trait, and 20 of its samples as newcomers."""
     name = request.param
