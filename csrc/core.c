@@ -4,7 +4,9 @@
 
 #include "simd/platform.h"
 
-#if PGR_X86 && !defined(_MSC_VER)
+#ifdef _MSC_VER
+#include <intrin.h> /* also for clang-cl, which platform.h treats as clang */
+#elif PGR_X86
 #include <cpuid.h>
 #endif
 

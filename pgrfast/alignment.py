@@ -125,13 +125,24 @@ def _pair_markers(
     ours, theirs = sites
     if len(found["position"][0]) < min(len(ours), len(theirs)):
         numbers = {UNKNOWN: 0}
+        # A side without positions may name its markers as `ids` does for the other: "1H:1200".
+        is_placed = [side.any() for side in places]
+        texts = [
+            sites[side].ids if is_placed[side] and not is_placed[1 - side] else sites[side].names
+            for side in (0, 1)
+        ]
         names = [
-            np.array([numbers.setdefault(name, len(numbers)) for name in side.names], np.int64)
-            for side in sites
+            np.array([numbers.setdefault(name, len(numbers)) for name in side], np.int64)
+            for side in texts
         ]
         found["ID"] = _pair_keys(names, allele_sets)
-        is_anonymous = any(not (places[side].any() or names[side].any()) for side in (0, 1))
+        is_anonymous = any(not (is_placed[side] or names[side].any()) for side in (0, 1))
         if is_anonymous and len(ours) == len(theirs):
+            if ours.ids != theirs.ids and set(ours.ids) == set(theirs.ids):
+                raise InputError(
+                    "The markers of one set have no IDs, and those of the other are numbers in "
+                    "another order, so they could match by either. Give both markers= IDs."
+                )
             found["order"] = np.arange(len(ours)), np.arange(len(ours))
     matched_by, pairs = max(found.items(), key=lambda item: len(item[1][0]))
     if not len(pairs[0]):

@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 
 from pgrfast import cuts
 from pgrfast._kernels.pairs import PairCounter
+from pgrfast.arguments import check_choice, whole_number
 from pgrfast.calls import Calls
 from pgrfast.coding import Coding
-from pgrfast.errors import InputError
-from pgrfast.genotypes import Genotypes
+from pgrfast.genotypes import Genotypes, check_same_dominance
 from pgrfast.parallel import check_cancelled, ranges
 
 Matrix = NDArray[np.float64]
@@ -46,13 +46,15 @@ class Comparison:
     def __init__(
         self, rows: Genotypes, columns: Genotypes | None, metric: str, min_shared: int = 1
     ) -> None:
-        if metric not in METRICS:
-            raise InputError(f"There is no metric {metric!r}. Use one of {', '.join(METRICS)}.")
+        check_choice("metric", metric, METRICS)
+        if columns is not None:
+            check_same_dominance(rows, columns)
         self.sides = rows, rows if columns is None else columns
         self.symmetric = columns is None
         self.shape = len(self.sides[0]), len(self.sides[1])
         self.n_markers = rows.shape[1]
-        self._metric, self._min_shared = metric, max(1, min_shared)
+        self._metric = metric
+        self._min_shared = max(1, whole_number("min_shared", min_shared, least=0))
         self.kinds, codings = _marker_kinds(*self.sides)
         separating = cuts.cut_sets(METRICS[metric], codings)
         # Whole-number weights keep the sums exact, up to 2^53.

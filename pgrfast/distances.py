@@ -1,5 +1,6 @@
 """Distance matrices."""
 
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -86,8 +87,7 @@ def compare(
 def _matrix(
     comparison: Comparison, threads: int | None, dtype: DTypeLike
 ) -> NDArray[np.floating[Any]]:
-    if np.dtype(dtype).kind != "f":
-        raise InputError(f"dtype must be a floating-point type, not {np.dtype(dtype)}.")
+    _check_precision(dtype)
     n_rows, n_columns = comparison.shape
     size = n_rows * n_columns * np.dtype(dtype).itemsize
     remedy = "pgrfast distance can write it to an .h5 file tile by tile."
@@ -95,6 +95,14 @@ def _matrix(
     matrix = np.empty(comparison.shape, dtype)
     _fill(matrix, comparison, threads, reserved=size)
     return matrix
+
+
+def _check_precision(dtype: DTypeLike) -> None:
+    """In half precision, a count above 65,504 would be infinite."""
+    with suppress(TypeError):  # no dtype at all
+        if np.dtype(dtype) in (np.float32, np.float64):
+            return
+    raise InputError(f"dtype must be float32 or float64, not {dtype!r}.")
 
 
 def _fill(matrix: Any, comparison: Comparison, threads: int | None, reserved: int = 0) -> None:

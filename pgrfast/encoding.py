@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pgrfast._kernels.codes import dosage_to_codes
+from pgrfast.arguments import whole_number
 from pgrfast.blocks import markers_per_block
 from pgrfast.calls import Calls, Codes
 from pgrfast.coding import BANDS, DIPLOID, MAX_PLOIDY, Coding, Genotype
@@ -26,9 +27,7 @@ def encode_dosage(
 
     The ploidy is by default 2, or the largest dosage rounded up to an even number.
     """
-    copies = 1 if dominant else 2 if ploidy is None else ploidy
-    if not 1 <= copies <= MAX_PLOIDY:
-        raise InputError(f"The ploidy must be between 1 and {MAX_PLOIDY}, not {ploidy}.")
+    copies = 2 if ploidy is None else whole_number("ploidy", ploidy, 1, MAX_PLOIDY)
     while True:
         try:
             return _encode_as(dosage, BANDS if dominant else Coding.biallelic(copies), threads)
@@ -37,7 +36,31 @@ def encode_dosage(
             if dominant or ploidy is not None:
                 kind = "Dominant bands are 0 or 1" if dominant else f"The ploidy is {ploidy}"
                 raise InputError(f"{kind}, but there is a dosage of {largest}.") from None
+            if largest > 3 and largest % 2 and _is_only_one_above_two(largest, dosage):
+                raise InputError(
+                    f"The dosage {largest} is the only one above 2, so it may mean a missing call. "
+                    "Write those as NaN or a negative number, or give the ploidy."
+                ) from None
             copies = largest + largest % 2
+
+
+def recode_dosage(calls: Calls, codings: Sequence[Coding], coding_ids: NDArray[np.int32]) -> Calls:
+    """Calls from `encode_dosage` in other codings, each as the one genotype with its dosage.
+
+    Where no genotype has that dosage, or several have, the call becomes missing.
+
+    >>> wider = [Coding.parse("0/0 0/1 0/2 2/2")]
+    >>> recode_dosage(encode_dosage(np.array([[0, 1, 2]])), wider, np.int32([0])).to_codes()
+    array([[1, 0, 4]], dtype=uint8)
+    """
+    used, table_of = np.unique(coding_ids, return_inverse=True)
+    tables = np.zeros((len(used), MAX_PLOIDY + 2), np.uint16)
+    for table, number in zip(tables, used, strict=True):
+        dosages, first, n = np.unique(
+            codings[number].dosages, return_index=True, return_counts=True
+        )
+        table[dosages + 1] = (first + 1) * (n == 1)
+    return Calls.from_codes(tables[table_of[:, None], calls.to_codes()], codings, coding_ids)
 
 
 def encode_states(states: NDArray[np.integer], genotypes: Sequence[Genotype]) -> Calls:
@@ -95,6 +118,11 @@ def encode_alleles(alleles: NDArray[np.integer]) -> Calls:
 
 class _AbovePloidyError(Exception):
     """Holds the dosage. Polyploid data show one in their first markers, so little work is lost."""
+
+
+def _is_only_one_above_two(value: int, dosage: NDArray[Any]) -> bool:
+    blocks = (dosage[part] for part in ranges(len(dosage), markers_per_block(dosage.shape[1])))
+    return not any(((block > 2) & (block != value)).any() for block in blocks)
 
 
 def _encode_as(dosage: NDArray[Any], coding: Coding, threads: int) -> Calls:

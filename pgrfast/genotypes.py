@@ -4,12 +4,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from types import EllipsisType
-from typing import Any, Protocol, Self
+from typing import Any, NoReturn, Protocol, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from pgrfast import memory
+from pgrfast.arguments import as_names, frame_labels
 from pgrfast.blocks import MarkerBlock, Provenance, Source, check_unique, markers_per_block
 from pgrfast.calls import BYTES_PER_MARKER, Calls
 from pgrfast.coding import Coding
@@ -100,13 +101,19 @@ class Genotypes:
         """Pack samples x markers copies of the non-reference allele; NaN or negative is missing.
 
         The ploidy is by default 2, or the largest dosage rounded up to an even number. With
-        `dominant`, the values are bands: 0 or 1. Samples are by default named by index.
+        `dominant`, the values are bands: 0 or 1. IDs are by default a DataFrame's index and
+        columns, or else count from 0.
         """
         values = _as_matrix(dosage)
-        names = [str(name) for name in (range(len(values)) if samples is None else samples)]
-        sites = (
-            Sites.unnamed(values.shape[1]) if markers is None else Sites.from_columns([*markers])
-        )
+        if samples is None:
+            samples = frame_labels(dosage, "index") or range(len(values))
+        if markers is None:
+            markers = frame_labels(dosage, "columns")
+        names = as_names("samples", samples)
+        if markers is None:
+            sites = Sites.unnamed(values.shape[1])
+        else:
+            sites = Sites.from_columns(as_names("markers", markers))
         if values.shape != (len(names), len(sites)):
             raise InputError(
                 f"The dosage has {len(values):,} rows and {values.shape[1]:,} columns, but there "
@@ -137,8 +144,15 @@ class Genotypes:
 
     def __getitem__(self, key: Selection | tuple[Selection, Selection | EllipsisType]) -> Self:
         """`g[samples]` or `g[samples, markers]`, as `select`. Cross-validation splits by this."""
-        samples, markers = key if isinstance(key, tuple) and len(key) == 2 else (key, ...)
-        return self.select(samples, None if markers is ... else markers)  # type: ignore[arg-type]
+        # A tuple of IDs, such as a slice of `samples`, is one selection however long it is.
+        if not isinstance(key, tuple) or all(isinstance(part, str) for part in key):
+            return self.select(key)  # type: ignore[arg-type]
+        if len(key) > 2:
+            raise InputError(f"Genotypes have 2 axes, not {len(key)}. Give indices as a list.")
+        return self.select(*(None if part is ... else part for part in key))
+
+    def __iter__(self) -> NoReturn:
+        raise InputError("Genotypes cannot be looped over. Use their samples, or to_dosage().")
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
         if copy is False:
@@ -205,11 +219,10 @@ class Genotypes:
             self.groups and [self.groups[row] for row in kept],
         )
 
-    def with_sites(self, sites: Sites) -> Self:
-        """The same calls, with as many other names for their markers."""
-        if sites.text == self.sites.text:
-            return self
-        backing = _InMemory(self.calls(), sites)
+    def in_memory(self, sites: Sites | None = None) -> Self:
+        """The same calls, no longer tied to a store. `sites` renames the markers."""
+        loaded = self.from_source(self.to_source()) if self.backing.is_on_disk else self
+        backing = _InMemory(loaded.calls(), loaded.sites if sites is None else sites)
         return type(self)(self.samples, backing, self.provenance, self.groups)
 
     def to_dosage(self, threads: int | None = None) -> NDArray[np.float32]:
@@ -224,10 +237,14 @@ class Genotypes:
         return dosage.T
 
     def save(self, path: PathLike, *, force: bool = False) -> None:
-        """Write a store, atomically. An existing file is replaced only with `force`."""
+        """Write a store, atomically. An existing file is replaced only with `force`.
+
+        It may replace the store that the genotypes came from, but no input of another format.
+        """
         from pgrfast.store import write_store
 
-        write_store(path, self.to_source(), force)
+        inputs = [] if self.provenance.format == "store" else self.provenance.files
+        write_store(path, self.to_source(), force, inputs)
 
     def _selected_blocks(
         self, rows: NDArray[np.intp] | None, ascending: NDArray[np.intp] | None
@@ -250,6 +267,19 @@ def check_genotypes(*given: object) -> None:
             )
 
 
+def check_same_dominance(one: Genotypes, other: Genotypes) -> None:
+    """Refuse to set bands against dosage: a band would read as a homozygote."""
+
+    def is_dominant(backing: Backing) -> NDArray[np.bool_]:
+        return np.array([coding.dominant for coding in backing.codings])[backing.coding_ids]
+
+    if (is_dominant(one.backing) != is_dominant(other.backing)).any():
+        raise InputError(
+            "A marker is dominant in one set of samples but not in the other. "
+            "Read both with the same --coding, or make both with the same dominant=."
+        )
+
+
 def _as_matrix(dosage: ArrayLike) -> NDArray[Any]:
     try:
         if isinstance(dosage, np.ma.MaskedArray):
@@ -267,17 +297,17 @@ def _as_matrix(dosage: ArrayLike) -> NDArray[Any]:
 
 
 def _indices(chosen: Selection, count: int, genotypes: Genotypes, axis: str) -> NDArray[np.intp]:
-    if isinstance(chosen, slice):
-        return np.arange(count)[chosen]
-    if isinstance(chosen, Iterable) and not isinstance(chosen, np.ndarray | str):
-        chosen = list(chosen)  # type: ignore[assignment]
-    items = np.atleast_1d(np.asarray(chosen))
-    if items.dtype.kind in "OUT":
-        return _indices_of_ids([str(item) for item in items], getattr(genotypes, axis), axis)
     try:
-        return np.arange(count)[items if items.size else []].reshape(-1)
-    except IndexError as error:
+        if isinstance(chosen, slice):
+            return np.arange(count)[chosen]
+        if isinstance(chosen, Iterable) and not isinstance(chosen, np.ndarray | str | bytes):
+            chosen = list(chosen)  # type: ignore[assignment]
+        items = np.atleast_1d(np.asarray(chosen))
+        if items.dtype.kind not in "OSUT":
+            return np.arange(count)[items if items.size else []].reshape(-1)
+    except (IndexError, TypeError, ValueError) as error:
         raise InputError(f"Cannot select from {count:,} {axis}: {error}") from error
+    return _indices_of_ids(as_names(axis, items), getattr(genotypes, axis), axis)
 
 
 def _indices_of_ids(wanted: list[str], ids: Sequence[str], axis: str) -> NDArray[np.intp]:

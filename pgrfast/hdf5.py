@@ -14,6 +14,8 @@ from numpy.typing import NDArray
 
 from pgrfast.errors import DamagedStoreError, PgrfastError, file_error
 
+TEXT = h5py.string_dtype()  # UTF-8 of any length
+
 # The HDF5 1.10 file format has checksums on all of its own structures.
 _FILE_FORMAT = ("v110", "v110")
 _CACHE_BYTES = 1 << 20  # holds a chunk, or HDF5 would read it a row at a time

@@ -2,13 +2,15 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from itertools import compress
+from typing import Any, Literal, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from pgrfast import memory, progress
 from pgrfast._kernels import neighbors as kernel
+from pgrfast.arguments import check_choice, whole_number
 from pgrfast.distances import compare
 from pgrfast.errors import InputError, LimitError, some_of
 from pgrfast.genotypes import Genotypes
@@ -33,6 +35,7 @@ class Neighbors:
     offsets: NDArray[np.int64]
     indices: NDArray[np.int32]
     distances: NDArray[np.float64]
+    n_candidates: int
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
@@ -64,9 +67,13 @@ class Neighbors:
         The winner needs strictly the most votes and, by the other rules, also more than half
         of them or all but one.
         """
-        sets = np.ascontiguousarray(np.atleast_2d(labels), np.int32)
-        if sets.ndim != 2 or sets.shape[1] <= self.indices.max(initial=-1):
-            raise InputError("Give a label for each candidate, or a matrix of such rows.")
+        check_choice("rule", rule, get_args(VoteRule))
+        sets = _class_codes(np.atleast_2d(labels))
+        if sets.shape[1:] != (self.n_candidates,):
+            raise InputError(
+                f"Give a label for each candidate, or a matrix of such rows. There are "
+                f"{self.n_candidates:,} candidates, and the labels have shape {np.shape(labels)}."
+            )
         parts = ranges(len(sets), _VOTES_PER_CALL // (len(self.indices) + 1)) or [slice(0)]
         winners = [kernel.vote(self.offsets, self.indices, sets[part], rule) for part in parts]
         return np.concatenate(winners).reshape(*np.shape(labels)[:-1], len(self))
@@ -94,11 +101,12 @@ def nearest_neighbors(
     >>> found[1][0].tolist(), found.vote([0, 0, 1, 1]).tolist()
     ([0, 2], [0, -1, 0, 1])
     """
+    k = whole_number("k", k, least=1)
     comparison = compare(genotypes, other, metric, min_shared)
     tiles = map_tiles(comparison, lambda tile: tile, threads, _list_bytes(k, comparison.shape))
     if among is None:
         among = well_called(comparison.sides[1])
-        if poor := [comparison.sides[1].samples[k] for k in np.flatnonzero(~among)]:
+        if poor := list(compress(comparison.sides[1].samples, ~among)):
             progress.note(f"Too poorly called to be neighbours: {some_of(poor)}.")
     offers = (
         (t.distances, t.rows.start, t.columns.start, other is None and t.rows != t.columns)
@@ -145,13 +153,23 @@ def _collect(
                 f"So many samples tie as neighbours that listing them needs over "
                 f"{memory.format_size(budget)}. Keep one of each set of identical samples."
             ) from error
-    return Neighbors(*collector.finish())
+    return Neighbors(*collector.finish(), n_candidates)
+
+
+def _class_codes(labels: NDArray[Any]) -> NDArray[np.int32]:
+    if labels.dtype.kind in "biuf":
+        with np.errstate(invalid="ignore"):
+            codes = np.ascontiguousarray(labels, np.int32)
+        if labels.dtype == np.int32 or np.array_equal(codes, labels):
+            return codes
+    raise InputError(
+        "Labels must be whole-number class codes, with -1 for none. "
+        "numpy.unique(names, return_inverse=True) makes them."
+    )
 
 
 def _list_bytes(k: int, shape: tuple[int, ...]) -> int:
     """Without ties: 16 bytes a neighbour in a list that may be 3/4 empty, and 12 in the result."""
-    if k < 1:
-        raise InputError(f"k must be 1 or more, not {k}.")
     size = shape[0] * (200 + 76 * min(k, shape[1]))
     memory.require(size, f"Keeping {k:,} neighbours of each sample", "Ask for fewer.")
     return size

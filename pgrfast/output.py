@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from pathlib import Path
 
+from pgrfast.arguments import as_path
 from pgrfast.errors import OutputError, PgrfastError
 from pgrfast.memory import format_size
 
@@ -20,7 +21,9 @@ STAGING_PREFIX = ".pgrfast-"  # of the hidden folders in which output is written
 
 def check_file(path: PathLike, force: bool, inputs: Iterable[PathLike] = ()) -> None:
     """Raise now if the file could not be written later."""
-    target = Path(path)
+    target = as_path(path)
+    if str(target) == "-":
+        raise OutputError("Results cannot go to standard output. Give the name of a file to write.")
     with _explained(target):
         _check_replaceable(target, force, inputs)
         _check_writable(target.resolve().parent)
@@ -28,7 +31,7 @@ def check_file(path: PathLike, force: bool, inputs: Iterable[PathLike] = ()) -> 
 
 def check_folder(path: PathLike, force: bool) -> None:
     """Raise now if a result folder could not be written later."""
-    target = Path(path)
+    target = as_path(path)
     with _explained(target):
         if target.exists() and not target.is_dir():
             raise OutputError(f"{target} is a file, and the results need a folder. Name another.")
@@ -54,8 +57,8 @@ def atomic_file(path: PathLike, force: bool, inputs: Iterable[PathLike] = ()) ->
     An existing file is replaced only with `force`, and one of the `inputs` never.
     """
     check_file(path, force, inputs)
-    target = Path(path).resolve()
-    with _explained(Path(path)), _staging(target.parent) as folder:
+    target = as_path(path).resolve()
+    with _explained(as_path(path)), _staging(target.parent) as folder:
         yield folder / target.name
         target.parent.mkdir(parents=True, exist_ok=True)
         (folder / target.name).replace(target)

@@ -16,7 +16,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
-from pgrfast.errors import InputError
+from pgrfast.arguments import whole_number
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -28,9 +28,7 @@ def resolve_threads(threads: int | None) -> int:
     """The number asked for, or else the cores that this process may use."""
     if threads is None:
         return _share_of_joblib_worker() or _usable_cores()
-    if threads < 1:
-        raise InputError(f"threads must be 1 or more, not {threads}. Leave it out for all cores.")
-    return threads
+    return whole_number("threads", threads, least=1)
 
 
 def has_cluster() -> bool:

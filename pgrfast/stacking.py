@@ -9,7 +9,7 @@ from pgrfast.calls import Calls, CodingTable
 from pgrfast.coding import Genotype
 from pgrfast.encoding import encode_states
 from pgrfast.errors import InputError
-from pgrfast.genotypes import Genotypes
+from pgrfast.genotypes import Genotypes, check_same_dominance
 
 
 def stack_samples(references: Genotypes, new: Genotypes) -> Genotypes:
@@ -26,8 +26,7 @@ def stack_samples(references: Genotypes, new: Genotypes) -> Genotypes:
             f"The references have {references.shape[1]:,} markers, but the new samples have "
             f"{new.shape[1]:,}. Give both the same markers."
         )
-    if (_dominant(references) != _dominant(new)).any():
-        raise InputError("A marker is dominant in one set of samples but not in the other.")
+    check_same_dominance(references, new)
     samples = [f"r{name}" for name in references.samples] + [f"n{name}" for name in new.samples]
     blocks = (
         MarkerBlock(side_by_side([references.calls(part), new.calls(part)]), references.sites[part])
@@ -70,8 +69,3 @@ def _states(calls: Calls, state_of: dict[Genotype, int]) -> NDArray[np.intp]:
         starts[markers] = len(lookup)
         lookup += [0, *(state_of.setdefault(call, len(state_of) + 1) for call in coding.genotypes)]
     return np.array(lookup, np.intp).take(starts[:, None] + calls.to_codes())
-
-
-def _dominant(genotypes: Genotypes) -> NDArray[np.bool_]:
-    backing = genotypes.backing
-    return np.array([coding.dominant for coding in backing.codings])[backing.coding_ids]

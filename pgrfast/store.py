@@ -4,6 +4,7 @@ import json
 import os
 import weakref
 from collections import Counter
+from collections.abc import Iterable
 from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
@@ -25,10 +26,15 @@ FORMAT_NAME = "pgrfast-genotypes"
 FORMAT_VERSION = 1
 
 
-def write_store(path: PathLike, source: Source, force: bool = False) -> tuple[int, int]:
+def write_store(
+    path: PathLike, source: Source, force: bool = False, inputs: Iterable[PathLike] = ()
+) -> tuple[int, int]:
     """Write a stream of blocks to a store, in constant memory, and return its shape."""
     check_unique(source.samples)
-    with atomic_file(path, force) as temporary, hdf5.create(temporary) as file:
+    with (
+        atomic_file(path, force, inputs) as temporary,
+        hdf5.create(temporary) as file,
+    ):
         table = CodingTable()
         planes = hdf5.TiledWriter(file, "planes", (len(source.samples) + 7) // 8, np.uint8)
         coding_ids = hdf5.TiledWriter(file, "marker_coding", None, np.dtype("<i4"))

@@ -1,6 +1,5 @@
 """Exact neighbour-joining trees. csrc/nj_state.h explains the method."""
 
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -11,6 +10,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from pgrfast import memory, newick, progress
 from pgrfast._kernels.nj import Joining
+from pgrfast.arguments import as_names, frame_labels
+from pgrfast.blocks import check_unique
 from pgrfast.errors import InputError, some_of
 from pgrfast.parallel import ordered_map, ranges, resolve_threads
 
@@ -103,7 +104,8 @@ def neighbor_joining(
 
     Every join is the textbook's choice, on any symmetric matrix, metric or not, with distances
     held to 10 or more decimal digits of the largest. Ties are settled by the distances and then by
-    `names` (default "0", "1", ...), never by the order of named samples, the threads or the CPU.
+    `names`, never by the order of named samples, the threads or the CPU. The names are by default
+    a DataFrame's labels, or else "0", "1" and so on.
     NaN is an error that names the samples at fault; `drop_undefined` leaves those out instead.
 
     `d` is left unchanged. Time is typically quadratic and at worst cubic; memory is 4 bytes per
@@ -115,7 +117,9 @@ def neighbor_joining(
     """
     distances = _as_square(d)
     n = len(distances)
-    leaves = _leaf_names(range(n) if names is None else names, n)
+    if names is None:
+        names = frame_labels(d, "index") or frame_labels(d, "columns") or range(n)
+    leaves = _leaf_names(names, n)
     require_memory(n, distances.itemsize)
     if drop_undefined and not (keep := joinable(distances)).all():
         tree = neighbor_joining(distances[np.ix_(keep, keep)], compress(leaves, keep), threads)
@@ -183,12 +187,10 @@ def _as_square(d: ArrayLike) -> NDArray[np.floating]:
 
 
 def _leaf_names(names: Iterable[object], n: int) -> tuple[str, ...]:
-    leaves = tuple(map(str, names))
+    leaves = tuple(as_names("names", names))
     if len(leaves) != n:
         raise InputError(f"There are {len(leaves):,} names for {n:,} samples. Give one per row.")
-    if len(set(leaves)) < n:
-        repeated = (name for name, count in Counter(leaves).items() if count > 1)
-        raise InputError(f"Each leaf needs its own name, but these repeat: {some_of(repeated)}.")
+    check_unique(leaves, "The names of the leaves")
     return leaves
 
 

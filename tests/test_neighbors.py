@@ -95,7 +95,7 @@ def test_votes_against_twin(seed, n, k, rule):
 
 def test_mistakes_are_named():
     genotypes = Genotypes.from_dosage(np.eye(3))
-    with pytest.raises(InputError, match="k must"):
+    with pytest.raises(InputError, match="k is a whole"):
         nearest_neighbors(genotypes, 0)
     with pytest.raises(InputError, match="mask"):
         nearest_neighbors(genotypes, among=[0, 1])

@@ -182,7 +182,7 @@ def test_a_bad_cell_is_named(cells, value, message, dtype, simd, rng):
         ([["a"] * 3] * 3, None, "numbers"),
         (np.ma.masked_equal(1 - np.eye(3), 1), None, "undefined"),
         (np.zeros((3, 3)), "ab", "2 names for 3"),
-        (np.zeros((3, 3)), "aba", "repeat: 'a'"),
+        (np.zeros((3, 3)), "aba", "more than once: 'a'"),
     ],
 )
 def test_bad_arguments(d, names, message):

@@ -62,4 +62,5 @@ def _ballots(
         np.concatenate([[0], np.cumsum(lengths)]),
         np.insert(nearest.indices[kept], places, own),
         np.insert(nearest.distances[kept], places, 0),
+        nearest.n_candidates,
     )

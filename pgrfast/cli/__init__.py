@@ -7,6 +7,7 @@ A command's module defines `command`, and imports the library only inside it, so
 import atexit
 import gc
 import importlib
+import io
 import os
 import signal
 import sys
@@ -70,6 +71,8 @@ def main() -> None:
     # Imports make many objects and little garbage, and the process's end frees everything.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe on Windows cannot encode every ID
+        sys.stdout.reconfigure(errors="backslashreplace")
     cli(prog_name="pgrfast")
 
 

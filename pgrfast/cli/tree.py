@@ -43,7 +43,9 @@ def command(
     from pgrfast.trees import neighbor_joining
 
     check_file(output, force, genotypes.paths)
-    distances, names = _given_matrix(genotypes) or _computed_matrix(genotypes, metric, threads)
+    distances, names = _given_matrix(genotypes) or _computed_matrix(
+        genotypes, metric, threads, output
+    )
     tree = neighbor_joining(distances, names, threads, drop_undefined=drop_undefined)
     with atomic_file(output, force, genotypes.paths) as partial:
         partial.write_bytes(tree.newick(keep_negative=keep_negative).encode() + b"\n")
@@ -69,11 +71,14 @@ def _given_matrix(source: GenotypeInput) -> "Matrix | None":
     return matrix
 
 
-def _computed_matrix(source: GenotypeInput, metric: str, threads: int | None) -> "Matrix":
+def _computed_matrix(
+    source: GenotypeInput, metric: str, threads: int | None, output: Path
+) -> "Matrix":
     from pgrfast.distances import distance
     from pgrfast.io.matrix import Matrix
     from pgrfast.trees import require_memory
 
     genotypes = source.read()
+    check_file(output, force=True, inputs=genotypes.provenance.files)  # companions, such as a .fam
     require_memory(len(genotypes.samples), itemsize=8)
     return Matrix(distance(genotypes, metric, threads=threads), list(genotypes.samples))

@@ -2,18 +2,19 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import check_consistent_length, check_random_state, get_tags
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from pgrfast.alignment import align
+from pgrfast.arguments import whole_number
 from pgrfast.errors import InputError
+from pgrfast.estimators.new_samples import coded_like, dosage_may_hide, on_markers_of, ploidies_of
 from pgrfast.genotypes import Genotypes
 
 Data = Genotypes | ArrayLike
@@ -26,9 +27,12 @@ class GenotypeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     ploidy: int | None
     threads: int | None
+    _compares_ploidies = False  # whether a tetraploid can be judged by diploids
 
     def fit(self, X: Data, y: ArrayLike) -> Self:
         """Learn from genotypes and their labels."""
+        if y is not None and np.any(pd.isna(np.asarray(y, object))):  # or NaN would become "nan"
+            raise InputError("Input y contains NaN or None. Leave out the unlabelled samples.")
         with _as_input_errors():
             y = validate_data(self, y=y)
             check_classification_targets(y)
@@ -36,7 +40,7 @@ class GenotypeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             if len(self.classes_) != 2 and not get_tags(self).classifier_tags.multi_class:
                 found = f"y has {len(self.classes_)} class(es)."
                 raise InputError(f"Only binary classification is supported. {found}")
-            self.genotypes_ = self._packed(X, self.ploidy, reset=True)
+            self.genotypes_ = self._training_set(X)
             check_consistent_length(self.genotypes_, y)
         self.labels_ = codes.astype(np.int32)
         self._fit()
@@ -67,41 +71,48 @@ class GenotypeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         raise NotImplementedError
 
     def _new_samples(self, X: Data) -> Genotypes:
-        """X with the training set's markers, alleles and ploidy."""
+        """X with the training set's markers and alleles, and coded as that was."""
         check_is_fitted(self)
         trained = self.genotypes_
         if not isinstance(X, Genotypes):
-            codings = trained.backing.codings
-            ploidy = max(len(genotype) for coding in codings for genotype in coding.genotypes)
-            dominant = all(coding.dominant for coding in codings)
-            with _as_input_errors():
-                X = self._packed(X, ploidy, reset=False, dominant=dominant)
-            return X.with_sites(trained.sites)
-        aligned = align(trained, X)
-        if aligned.shared < trained.shape[1]:
+            # After a fit on a DataFrame, scikit-learn itself compares the columns.
+            if hasattr(X, "columns") and not self.fitted_on_dosage_:
+                return coded_like(trained, X, self.threads)
+            return coded_like(trained, self._checked(X, reset=False), self.threads)
+        new = on_markers_of(trained, X)
+        if self.fitted_on_dosage_ and dosage_may_hide(trained, new):
+            return coded_like(trained, new.to_dosage(self.threads), self.threads)
+        ours, theirs = ploidies_of(trained), ploidies_of(new)
+        if ours and ours.isdisjoint(theirs) and not self._compares_ploidies:
             raise InputError(
-                f"The new samples have only {aligned.shared:,} of the {trained.shape[1]:,} markers "
-                "that were fitted. Fit on the markers that both have."
+                f"The model was fitted at ploidy {max(ours)}, and cannot score ploidy "
+                f"{max(theirs)}. NeighborsClassifier and SubtreeClassifier can."
             )
-        return aligned.other.with_sites(trained.sites)
+        return new
 
-    def _packed(
-        self, X: Data, ploidy: int | None, reset: bool, dominant: bool = False
-    ) -> Genotypes:
+    def _training_set(self, X: Data) -> Genotypes:
+        self.fitted_on_dosage_ = not isinstance(X, Genotypes)
         if isinstance(X, Genotypes):
             self.n_features_in_ = X.shape[1]
-            return X
+            return X.in_memory()  # a saved model must outlive the store
+        dosage = self._checked(X, reset=True)
+        markers = getattr(self, "feature_names_in_", None)
+        return Genotypes.from_dosage(
+            dosage, None, markers, ploidy=self.ploidy, threads=self.threads
+        )
+
+    def _checked(self, X: ArrayLike, reset: bool) -> NDArray[Any]:
         if isinstance(X, np.ma.MaskedArray):
             X = np.ma.filled(X.astype(np.float32), np.nan)
-        dosage = validate_data(self, X, reset=reset, ensure_all_finite=False)
-        return Genotypes.from_dosage(dosage, ploidy=ploidy, dominant=dominant, threads=self.threads)
+        with _as_input_errors():
+            return np.asarray(validate_data(self, X, reset=reset, ensure_all_finite=False))
 
 
 def seed_of(random_state: RandomState) -> int:
     """A whole number is pgrfast's seed as it is."""
-    if isinstance(random_state, Integral):
-        return int(random_state)
-    return int(check_random_state(random_state).randint(2**31))
+    if random_state is None or isinstance(random_state, np.random.RandomState):
+        return int(check_random_state(random_state).randint(2**31))
+    return whole_number("random_state", random_state, least=0)
 
 
 @contextmanager

@@ -10,10 +10,11 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from pgrfast.arguments import check_choice, whole_number
 from pgrfast.classifiers.fitted_forest import FittedForest
 from pgrfast.classifiers.naive_bayes import NaiveBayes
 from pgrfast.classifiers.placement import Placement
-from pgrfast.errors import InputError
+from pgrfast.comparison import METRICS
 from pgrfast.estimators.base import GenotypeClassifier, RandomState, seed_of
 from pgrfast.genotypes import Genotypes
 from pgrfast.neighbors import nearest_neighbors
@@ -35,6 +36,11 @@ class NeighborsClassifier(GenotypeClassifier):
     metric: str = "ibs"
     ploidy: int | None = None
     threads: int | None = None
+    _compares_ploidies = True
+
+    def _fit(self) -> None:
+        whole_number("n_neighbors", self.n_neighbors, least=1)
+        check_choice("metric", self.metric, METRICS)
 
     def _weights(self, new: Genotypes) -> NDArray[Any]:
         found = nearest_neighbors(
@@ -60,6 +66,7 @@ class SubtreeClassifier(GenotypeClassifier):
     metric: str = "ibs"
     ploidy: int | None = None
     threads: int | None = None
+    _compares_ploidies = True
 
     def _fit(self) -> None:
         self.placement_ = Placement(self.genotypes_, self.labels_, self.metric, self.threads)
@@ -89,9 +96,10 @@ class ForestClassifier(GenotypeClassifier):
 
     def _fit(self) -> None:
         seed = seed_of(self.random_state)
-        self.forest_ = FittedForest(
-            self.genotypes_, self.labels_, self.n_estimators, self.max_features, seed
-        )
+        trees, tries = whole_number("n_estimators", self.n_estimators, least=1), self.max_features
+        if tries is not None:
+            tries = whole_number("max_features", tries, 1, self.n_features_in_)
+        self.forest_ = FittedForest(self.genotypes_, self.labels_, trees, tries, seed)
 
     def _weights(self, new: Genotypes) -> NDArray[Any]:
         return self.forest_.votes(new, self.threads)
@@ -114,8 +122,7 @@ class NaiveBayesClassifier(GenotypeClassifier):
     threads: int | None = None
 
     def _fit(self) -> None:
-        if self.smoothing not in ("frequency", "laplace"):
-            raise InputError(f"smoothing must be 'frequency' or 'laplace', not {self.smoothing!r}.")
+        check_choice("smoothing", self.smoothing, ("frequency", "laplace"))
 
     def _weights(self, new: Genotypes) -> NDArray[Any]:
         both = stack_samples(self.genotypes_, new)

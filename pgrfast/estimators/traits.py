@@ -12,7 +12,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from pgrfast.errors import InputError
+from pgrfast.arguments import check_choice, whole_number
 from pgrfast.estimators.base import Data, GenotypeClassifier, RandomState, seed_of
 from pgrfast.genotypes import Genotypes
 from pgrfast.traits.calibration import probability
@@ -51,7 +51,7 @@ class _TraitClassifier(GenotypeClassifier):
             self.genotypes_,
             (2 * self.labels_ - 1).astype(np.int8),
             Recipe(grids={method: grid}),
-            folds=self.cv,
+            folds=whole_number("cv", self.cv, least=2),
             seed=seed_of(self.random_state),
             threads=self.threads,
         )
@@ -106,7 +106,6 @@ class SupportVectorClassifier(_TraitClassifier):
     gamma: Values = None
 
     def _method(self) -> tuple[str, dict[str, Any]]:
-        if self.kernel not in ("rbf", "linear"):
-            raise InputError(f"kernel must be 'rbf' or 'linear', not {self.kernel!r}.")
+        check_choice("kernel", self.kernel, ("rbf", "linear"))
         gamma = self.gamma if self.kernel == "rbf" else None
         return f"svm-{self.kernel}", {"C": self.C, "gamma": gamma}

@@ -89,8 +89,8 @@ def hdf5_matrix(
     chunks = tuple(min(side, _CHUNK_SIDE) for side in shape) if all(shape) else None
     with hdf5.create(path) as file:
         file.attrs["format"] = _HDF5_FORMAT
-        file["samples"] = np.array(row_names, object)
-        file["columns"] = np.array(column_names, object)
+        file["samples"] = np.array(row_names, hdf5.TEXT)
+        file["columns"] = np.array(column_names, hdf5.TEXT)
         yield hdf5.AreaWriter(file.create_dataset("distances", shape, dtype, chunks=chunks))
 
 
@@ -131,13 +131,10 @@ def _allocator(path: Path) -> Callable[..., NDArray[np.floating]]:
 
 def _read_npy(path: Path) -> Matrix | None:
     """Dosage comes as .npy too. Distances are square, with nothing on the diagonal."""
-    try:
-        values = np.load(path, mmap_mode="r", allow_pickle=False)
-    except (ValueError, EOFError) as error:
-        raise file_error(path, f"not a whole, uncompressed NumPy array. {error}") from error
+    values = npy.load(path)
     square = values.ndim == 2 and len(values) == values.shape[1] and values.dtype.kind in "fiu"
     # A Python loop, because each value may have to come from the disk and Ctrl-C must act.
-    is_matrix = square and not any(value >= 1 for value in np.asarray(values).diagonal())
+    is_matrix = square and not any(value >= 1 for value in values.diagonal())
     return Matrix(values, None) if is_matrix else None
 
 

@@ -4,7 +4,8 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Literal
 
-from pgrfast.errors import InputError
+from pgrfast.arguments import check_choice, whole_number
+from pgrfast.coding import MAX_PLOIDY
 
 CODINGS = ("dosage", "centered", "fractions", "dart", "bands", "alleles", "imputed")
 
@@ -31,9 +32,10 @@ class ReadOptions:
 
     def __post_init__(self) -> None:
         for name, choices in (("samples_in", ("rows", "columns")), ("coding", CODINGS)):
-            if (value := getattr(self, name)) is not None and value not in choices:
-                raise InputError(f"{name} must be one of {', '.join(choices)}, not {value!r}.")
-        if self.ploidy is not None and not 1 <= self.ploidy <= 254:
-            raise InputError(f"ploidy must be between 1 and 254, not {self.ploidy}.")
+            if (value := getattr(self, name)) is not None:
+                check_choice(name, value, choices)
+        for name, span in {"ploidy": (1, MAX_PLOIDY), "min_depth": (0,), "seed": (0,)}.items():
+            if (value := getattr(self, name)) is not None:
+                object.__setattr__(self, name, whole_number(name, value, *span))
         if isinstance(self.missing_codes, str | int):
             object.__setattr__(self, "missing_codes", (self.missing_codes,))

@@ -1,7 +1,6 @@
 """From paths and options to a stream of blocks, to `Genotypes`, or to a store."""
 
-import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import fields, replace
 from functools import partial
 from pathlib import Path
@@ -9,17 +8,18 @@ from typing import Any
 
 from pgrfast import progress
 from pgrfast._kernels.pack import count_row_bits
+from pgrfast.arguments import as_path, check_choice
 from pgrfast.blocks import MarkerBlock, Source
 from pgrfast.errors import InputError, file_error
 from pgrfast.genotypes import Genotypes
 from pgrfast.io import formats, stored
-from pgrfast.io.filters.selection import Filters, check_count, filtered
+from pgrfast.io.filters.selection import Filters, filtered
 from pgrfast.io.options import ReadOptions
 from pgrfast.output import PathLike, check_file
 from pgrfast.parallel import resolve_threads
 from pgrfast.summary import describe_counts
 
-Paths = PathLike | Sequence[PathLike]
+Paths = PathLike | Iterable[PathLike]
 
 _FORMATS_WITH_DEPTH = ("vcf", "bcf")
 
@@ -74,9 +74,9 @@ def import_genotypes(
     """
     from pgrfast.store import write_store
 
-    check_file(store, force, _as_list(paths))
-    source = _open(*_understand(paths, threads, options))
-    check_file(store, force, source.provenance.files)  # with companions, such as a .bim
+    files = _as_list(paths)
+    check_file(store, force, files)
+    source = _open(*_understand(files, threads, options))
     n_called = 0
 
     def counted() -> Iterator[MarkerBlock]:
@@ -85,7 +85,7 @@ def import_genotypes(
             n_called += int(count_row_bits(block.calls.called().reshape(1, -1))[0])
             yield block
 
-    shape = write_store(store, replace(source, blocks=counted()), force)
+    shape = write_store(store, replace(source, blocks=counted()), force, source.provenance.files)
     progress.note(f"Wrote {store}: {describe_counts(shape, n_called, source.provenance)}")
     return shape
 
@@ -96,12 +96,12 @@ def _understand(
     files = _as_list(paths)
     if not files:
         raise InputError("No genotype file was named.")
+    for keyword in options:
+        check_choice("A keyword", keyword, [f.name for f in fields(ReadOptions) + fields(Filters)])
     of_filters = {field.name for field in fields(Filters)}
     filters = Filters(**{k: v for k, v in options.items() if k in of_filters})
     others = {k: v for k, v in options.items() if k not in of_filters}
     reading = ReadOptions(threads=resolve_threads(threads), **others)
-    check_count("min_depth", reading.min_depth, least=0)
-    check_count("seed", reading.seed, least=0)
     if reading.min_depth or filters.min_sample_reads:
         for file in files:
             if formats.recognize(file, reading) not in _FORMATS_WITH_DEPTH:
@@ -121,4 +121,5 @@ def _open(files: list[Path], reading: ReadOptions, filters: Filters) -> Source:
 
 
 def _as_list(paths: Paths) -> list[Path]:
-    return [Path(paths)] if isinstance(paths, str | os.PathLike) else [*map(Path, paths)]
+    is_one = isinstance(paths, str | bytes) or not isinstance(paths, Iterable)
+    return [as_path(path) for path in ([paths] if is_one else paths)]  # type: ignore[union-attr]

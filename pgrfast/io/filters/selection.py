@@ -8,12 +8,13 @@ any of these. A filter counts only what the earlier ones left.
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
-from numbers import Integral, Real
+from numbers import Real
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pgrfast import progress
+from pgrfast.arguments import whole_number
 from pgrfast.blocks import MarkerBlock, Source
 from pgrfast.errors import InputError, some_of
 from pgrfast.io.filters import marker_stats, thinning
@@ -39,13 +40,9 @@ class Filters:
             value = getattr(self, name)
             if value is not None and not (isinstance(value, Real) and 0 <= float(value) <= top):
                 raise InputError(f"{name} is a share from 0 to {top}, so {value!r} cannot be used.")
-        check_count("min_sample_reads", self.min_sample_reads, least=0)
-        check_count("thin", self.thin, least=1)
-
-
-def check_count(name: str, value: object, least: int) -> None:
-    if value is not None and not (isinstance(value, Integral) and least <= int(value) < 2**63):
-        raise InputError(f"{name} is a whole number from {least} up, so {value!r} cannot be used.")
+        for name, least in {"min_sample_reads": 0, "thin": 1}.items():
+            if (value := getattr(self, name)) is not None:
+                object.__setattr__(self, name, whole_number(name, value, least))
 
 
 def filtered(

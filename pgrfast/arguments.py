@@ -1,0 +1,54 @@
+"""What Python callers pass, as plain values or else as an error that names the argument."""
+
+import os
+from collections.abc import Collection, Iterable
+from numbers import Integral
+from pathlib import Path
+from typing import Any
+
+from pgrfast.errors import InputError
+
+_LARGEST = 2**63 - 1
+
+
+def whole_number(name: str, value: object, least: int, most: int = _LARGEST) -> int:
+    """A Python int, because NumPy's narrow ones overflow in arithmetic.
+
+    >>> whole_number("k", 3, least=1)
+    3
+    """
+    if not (isinstance(value, Integral) and least <= int(value) <= most):
+        span = f"from {least} up" if most == _LARGEST else f"from {least} to {most:,}"
+        raise InputError(f"{name} is a whole number {span}, so {value!r} cannot be used.")
+    return int(value)
+
+
+def check_choice(name: str, value: object, choices: Collection[str]) -> None:
+    if not (isinstance(value, str) and value in choices):
+        raise InputError(f"{name} must be one of {', '.join(choices)}, not {value!r}.")
+
+
+def as_path(value: object) -> Path:
+    if not isinstance(value, str | bytes | os.PathLike):
+        raise InputError(f"Expected the path of a file, not {type(value).__name__}.")
+    return Path(os.fsdecode(value))
+
+
+def as_names(name: str, values: Iterable[object]) -> list[str]:
+    """IDs as text. Those from HDF5 and Zarr arrive as UTF-8 bytes.
+
+    >>> as_names("samples", ["a", b"b", 3])
+    ['a', 'b', '3']
+    """
+    try:
+        names = [value.decode() if isinstance(value, bytes) else str(value) for value in values]
+        "".join(names).encode()  # or they could not be written later
+    except (TypeError, UnicodeError) as error:
+        raise InputError(f"{name} must be a list of IDs in valid text: {error}.") from error
+    return names
+
+
+def frame_labels(table: Any, axis: str) -> list[object] | None:
+    """The "index" or "columns" of a DataFrame, unless they only count from 0."""
+    labels = list(getattr(table, axis, ())) if hasattr(table, "columns") else []
+    return None if labels == list(range(len(labels))) else labels
