@@ -45,6 +45,7 @@ class Source:
     provenance: Provenance
     groups: Sequence[str] | None = None  # a label per sample, if the file has its own; "" for none
     reads: NDArray[np.int64] | None = None  # per sample, if asked for; grows as blocks are read
+    n_planes: int = 0  # of all blocks, if that is known beforehand
 
 
 def markers_per_block(n_samples: int) -> int:

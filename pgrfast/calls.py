@@ -25,8 +25,6 @@ Codes = NDArray[np.unsignedinteger[Any]]
 
 BYTES_PER_MARKER = 12  # in memory besides the planes: its coding and its first plane
 
-_TOO_LARGE = "Make a store with pgrfast import and give that instead: it is read block by block."
-
 
 @dataclass(frozen=True, eq=False)
 class Calls:
@@ -63,16 +61,24 @@ class Calls:
         return cls(n_samples, pack(codes, first_plane), coding_ids, tuple(codings))
 
     @classmethod
-    def concatenate(cls, parts: Iterable["Calls"], n_samples: int = 0) -> Self:
-        """The markers of all parts, which have the same samples; `n_samples` if there are none."""
+    def concatenate(cls, parts: Iterable["Calls"], n_samples: int = 0, room: int = 0) -> Self:
+        """The markers of all parts, which have the same samples; `n_samples` if there are none.
+
+        `room` is the number of planes, if known: one allocation fills faster than a growing one.
+        """
         table, coding_ids, n_planes = CodingTable(), [np.empty(0, np.int32)], 0
-        gathered = bytearray()  # grows in place, so a stream of parts is never held twice
+        _require_room(room, n_samples)
+        planes = np.empty((room, (n_samples + 7) // 8), np.uint8)
         for part in parts:
-            n_samples, n_planes = part.n_samples, n_planes + len(part.planes)
-            memory.require(len(gathered) + part.planes.nbytes, "Holding the genotypes", _TOO_LARGE)
+            n_samples, start, n_planes = part.n_samples, n_planes, n_planes + len(part.planes)
+            if n_planes > len(planes) or not start:
+                _require_room(n_planes, n_samples)
+                # In place, so that a stream of parts is never held twice.
+                shape = max(n_planes, len(planes), start + start // 8), part.planes.shape[1]
+                planes.resize(shape, refcheck=False)
+            planes[start:n_planes] = part.planes
             coding_ids.append(table.ids_of(part))
-            gathered += part.planes.ravel().data
-        planes = np.frombuffer(gathered, np.uint8).reshape(n_planes, (n_samples + 7) // 8)
+        planes.resize((n_planes, planes.shape[1]), refcheck=False)
         return cls(n_samples, planes, np.concatenate(coding_ids), table.codings or (DIPLOID,))
 
     @property
@@ -200,6 +206,11 @@ def locate(
     assert right % 8 == 0 or right == n_samples
     rows = slice(int(first_plane[first]), int(first_plane[last]))
     return rows, slice(left // 8, (right + 7) // 8), right - left
+
+
+def _require_room(n_planes: int, n_samples: int) -> None:
+    remedy = "Make a store with pgrfast import and give that instead: it is read block by block."
+    memory.require(n_planes * ((n_samples + 7) // 8), "Holding the genotypes", remedy)
 
 
 def _widths(codings: Sequence[Coding]) -> NDArray[np.uint8]:

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 from pgrfast import memory
 from pgrfast.arguments import as_names, frame_labels
 from pgrfast.blocks import MarkerBlock, Provenance, Source, check_unique, markers_per_block
-from pgrfast.calls import BYTES_PER_MARKER, Calls
+from pgrfast.calls import BYTES_PER_MARKER, Calls, plane_offsets
 from pgrfast.coding import Coding
 from pgrfast.encoding import encode_dosage
 from pgrfast.errors import InputError, some_of
@@ -132,7 +132,7 @@ class Genotypes:
                 texts.append(block.sites.text)
                 yield block.calls
 
-        calls = Calls.concatenate(parts(), len(source.samples))
+        calls = Calls.concatenate(parts(), len(source.samples), source.n_planes)
         sites = Sites(b"".join(texts))
         return cls(source.samples, _InMemory(calls, sites), source.provenance, source.groups)
 
@@ -193,7 +193,7 @@ class Genotypes:
         """The genotypes as a stream of blocks."""
         blocks = (MarkerBlock(self.calls(part), self.sites[part]) for part in self.block_ranges())
         provenance = replace(self.provenance, dropped=self.provenance.dropped.copy())
-        return Source(self.samples, blocks, provenance, self.groups)
+        return Source(self.samples, blocks, provenance, self.groups, n_planes=self._count_planes())
 
     def select(self, samples: Selection | None = None, markers: Selection | None = None) -> Self:
         """A copy in memory of some samples and markers, in the order given.
@@ -209,7 +209,8 @@ class Genotypes:
         order = None if columns is None else np.argsort(columns, kind="stable")
         ascending = None if columns is None else columns[order]
         kept = range(len(self)) if rows is None else rows.tolist()
-        calls = Calls.concatenate(self._selected_blocks(rows, ascending), len(kept))
+        blocks = self._selected_blocks(rows, ascending)
+        calls = Calls.concatenate(blocks, len(kept), self._count_planes(columns))
         if order is not None and not np.array_equal(columns, ascending):  # type: ignore[arg-type]
             calls = calls.take_markers(np.argsort(order))
         return type(self)(
@@ -245,6 +246,12 @@ class Genotypes:
 
         inputs = [] if self.provenance.format == "store" else self.provenance.files
         write_store(path, self.to_source(), force, inputs)
+
+    def _count_planes(self, markers: NDArray[np.intp] | None = None) -> int:
+        ids = self.backing.coding_ids
+        return int(
+            plane_offsets(ids if markers is None else ids[markers], self.backing.codings)[-1]
+        )
 
     def _selected_blocks(
         self, rows: NDArray[np.intp] | None, ascending: NDArray[np.intp] | None

@@ -191,3 +191,10 @@ def test_unnamed_markers_keep_their_numbers_when_selected():
 def test_genotypes_pickle():
     genotypes = genotypes_of(random_alleles(0, 9, 9))
     assert unpacked(pickle.loads(pickle.dumps(genotypes))) == unpacked(genotypes)
+
+
+@pytest.mark.parametrize("room", [0, 7, 200, 1000])
+def test_concatenating_needs_no_right_guess_of_the_size(room):
+    whole = Genotypes.from_dosage(random_dosage(0, 19, 100)).calls()
+    parts = (whole.window(slice(k, k + 4)) for k in range(0, 100, 4))
+    assert np.array_equal(Calls.concatenate(parts, 19, room).planes, whole.planes)

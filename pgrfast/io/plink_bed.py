@@ -38,7 +38,8 @@ def open_source(path: Path, options: ReadOptions) -> Source:
             )
     samples, groups = read_samples(fam)
     blocks = _blocks(bed, bim, len(samples), options.threads)
-    return Source(samples, blocks, Provenance("bed", [bed, bim, fam]), groups)
+    n_planes = 2 * ((bed.stat().st_size - len(_MARKER_MAJOR)) // ((len(samples) + 3) // 4))
+    return Source(samples, blocks, Provenance("bed", [bed, bim, fam]), groups, n_planes=n_planes)
 
 
 def _blocks(bed: Path, bim: Path, n_samples: int, threads: int) -> Iterator[MarkerBlock]:
