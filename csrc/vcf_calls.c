@@ -25,8 +25,8 @@ static int parse_call(vcf_parser *parser, int64_t sample, uint32_t *state)
 {
     const char *at = parser->cells[sample];
     uint32_t alleles[PGR_VCF_MAX_PLOIDY], n_known = 0, ploidy = 0;
-    at += is_separator(*at); /* since VCF 4.4 the first allele may state its phase too */
     do {
+        at += is_separator(*at); /* since VCF 4.4 the first allele may state its phase too */
         if (++ploidy > PGR_VCF_MAX_PLOIDY) return vcf_fault(parser, PGR_VCF_PLOIDY, sample, 0);
         if (*at == '.') {
             at++;
@@ -38,7 +38,7 @@ static int parse_call(vcf_parser *parser, int64_t sample, uint32_t *state)
             allele = PGR_MIN(10 * allele + (uint32_t)(*at - '0'), (uint32_t)LARGEST_ALLELE);
         for (; place && alleles[place - 1] > allele; place--) alleles[place] = alleles[place - 1];
         alleles[place] = allele;
-    } while (is_separator(*at) && at++);
+    } while (is_separator(*at));
     while (*at == ' ') at++;
     if (!ends_call(*at)) return vcf_fault(parser, PGR_VCF_CALL, sample, 0);
     if (n_known < ploidy) {

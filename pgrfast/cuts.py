@@ -18,9 +18,9 @@ from numpy.typing import NDArray
 
 from pgrfast.coding import Coding, Genotype
 
-Genotypes = tuple[Genotype, ...]
+GenotypeList = tuple[Genotype, ...]
 Cut = int  # bit k is set if genotype k is inside
-Cutter = Callable[[Genotypes], dict[Cut, Fraction]]
+Cutter = Callable[[GenotypeList], dict[Cut, Fraction]]
 
 
 class Rules(NamedTuple):
@@ -42,7 +42,7 @@ class CutSet(NamedTuple):
         return self.rows.rules[self.rows.starts + 1][kinds]
 
 
-def allele_fraction_cuts(genotypes: Genotypes) -> dict[Cut, Fraction]:
+def allele_fraction_cuts(genotypes: GenotypeList) -> dict[Cut, Fraction]:
     """Half the summed absolute difference in allele fractions: a cut at each step of each allele.
 
     >>> allele_fraction_cuts(((0, 0), (0, 1), (1, 1)))
@@ -56,7 +56,7 @@ def allele_fraction_cuts(genotypes: Genotypes) -> dict[Cut, Fraction]:
     return _merged(weights, len(genotypes), Fraction(1, 2 * scale))
 
 
-def mismatch_cuts(genotypes: Genotypes) -> dict[Cut, Fraction]:
+def mismatch_cuts(genotypes: GenotypeList) -> dict[Cut, Fraction]:
     """1 if allele fractions differ: two such genotypes are each cut off from the rest once."""
     alike: Counter[Genotype] = Counter()
     for k, genotype in enumerate(genotypes):
@@ -64,7 +64,7 @@ def mismatch_cuts(genotypes: Genotypes) -> dict[Cut, Fraction]:
     return _merged(Counter(alike.values()), len(genotypes), Fraction(1, 2))
 
 
-def squared_dosage_cuts(genotypes: Genotypes) -> dict[Cut, Fraction]:
+def squared_dosage_cuts(genotypes: GenotypeList) -> dict[Cut, Fraction]:
     """Half the summed squared difference in each allele's copies, at the highest ploidy here.
 
     With two alleles that is the squared difference in dosage. If x_t says whether step t
@@ -81,12 +81,12 @@ def squared_dosage_cuts(genotypes: Genotypes) -> dict[Cut, Fraction]:
     return _merged(weights, len(genotypes), Fraction(max(map(len, genotypes)), scale) ** 2 / 2)
 
 
-def carrier_cut(genotypes: Genotypes) -> dict[Cut, Fraction]:
+def carrier_cut(genotypes: GenotypeList) -> dict[Cut, Fraction]:
     """The genotypes with a band, or with any non-reference allele."""
     return {sum(1 << k for k, genotype in enumerate(genotypes) if any(genotype)): Fraction(1)}
 
 
-def called_cut(genotypes: Genotypes) -> dict[Cut, Fraction]:
+def called_cut(genotypes: GenotypeList) -> dict[Cut, Fraction]:
     """All genotypes, which leaves out only missing calls."""
     return {(1 << len(genotypes)) - 1: Fraction(1)}
 
@@ -125,7 +125,7 @@ def _coded_cuts(
     return coded
 
 
-def _allele_steps(genotypes: Genotypes, scale: int) -> Iterator[list[tuple[Cut, int]]]:
+def _allele_steps(genotypes: GenotypeList, scale: int) -> Iterator[list[tuple[Cut, int]]]:
     """For each allele, the genotypes with at least each level of it, and the rise to that level.
 
     Levels are fractions of `scale`.

@@ -73,3 +73,10 @@ def test_a_mistake_is_one_line(pgrfast_cli, tmp_path):
     assert done.exit_code == 1
     assert done.stderr.count("\n") == 1
     assert "absent.vcf" in done.stderr
+
+
+def test_neighbors_writes_the_same_table_in_parts(pgrfast_cli, small, tmp_path, monkeypatch):
+    pgrfast_cli("neighbors", small, "-o", tmp_path / "whole.csv")
+    monkeypatch.setattr("pgrfast.cli.neighbors._ROWS_PER_PART", 3)
+    pgrfast_cli("neighbors", small, "-o", tmp_path / "parts.csv")
+    assert (tmp_path / "parts.csv").read_text() == (tmp_path / "whole.csv").read_text()

@@ -59,3 +59,9 @@ def test_a_sample_without_calls_is_named(genotypes, tree_of, tmp_path):
     text, messages = tree_of("g.h5", "--drop-undefined")
     assert genotypes.samples[7] in messages
     assert text == expected(genotypes.select(samples=np.arange(40) != 7))
+
+
+def test_a_tree_that_cannot_fit_is_refused_before_its_matrix_is_read(pgrfast_cli, tmp_path):
+    (tmp_path / "d.phy").write_text("1000\na 0 and rows that are never reached\n")
+    done = pgrfast_cli("tree", tmp_path / "d.phy", "--memory", "10M", "-o", tmp_path / "t.nwk")
+    assert "A tree of 1,000 samples needs 12 MB" in done.stderr

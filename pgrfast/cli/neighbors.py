@@ -1,6 +1,8 @@
 """pgrfast neighbors"""
 
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -9,6 +11,8 @@ from pgrfast.cli import options
 from pgrfast.cli.cluster import on_cluster, scheduler_option
 from pgrfast.cli.genotype_input import GenotypeCommand, GenotypeInput
 from pgrfast.output import atomic_file, check_file
+
+_ROWS_PER_PART = 50_000
 
 
 @click.command("neighbors", cls=GenotypeCommand)
@@ -36,7 +40,7 @@ def command(
     seed: int,
 ) -> None:
     """List each sample's nearest neighbours, without a matrix."""
-    from pgrfast.io.csv_tables import write_csv
+    from pgrfast.io.csv_tables import write_csv_parts
     from pgrfast.neighbors import nearest_neighbors
 
     check_file(output, force, genotypes.paths)
@@ -49,5 +53,13 @@ def command(
     candidates = queries if other is None else other
     inputs = [*queries.provenance.files, *candidates.provenance.files]
     with atomic_file(output, force, inputs) as partial:
-        write_csv(partial, found.table(queries.samples, candidates.samples))
+        write_csv_parts(partial, _parts(found.table(queries.samples, candidates.samples)))
     progress.note(f"Wrote {output}")
+
+
+def _parts(table: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    n_rows = len(table["sample"])
+    with progress.task("Writing neighbours", n_rows) as advance:
+        for start in range(0, max(n_rows, 1), _ROWS_PER_PART):
+            yield {name: column[start : start + _ROWS_PER_PART] for name, column in table.items()}
+            advance(_ROWS_PER_PART)

@@ -58,10 +58,11 @@ def command(
 
 def _given_matrix(source: GenotypeInput) -> "Matrix | None":
     from pgrfast.io.matrix import read_matrix
+    from pgrfast.trees import require_memory
 
     if len(source.paths) > 1 or "format" in source.options:
         return None
-    matrix = read_matrix(source.paths[0])
+    matrix = read_matrix(source.paths[0], require_memory)
     unused = {name for name, value in source.options.items() if value != ()} - {"threads", "seed"}
     if click.get_current_context().get_parameter_source("metric") is not ParameterSource.DEFAULT:
         unused.add("metric")

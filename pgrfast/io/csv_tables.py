@@ -37,15 +37,17 @@ def values_of(column: Any) -> list[Any]:
 
 def write_csv(path: Path, table: Columns) -> None:
     """Write UTF-8 CSV, with missing values empty and an apostrophe before any would-be formula."""
-    headings, columns = [], []
-    for heading, column in table.items():
-        headings.append(as_text(str(heading)))
-        digits = ".7g" if getattr(column, "dtype", None) == np.float32 else ".12g"
-        columns.append(_cells(values_of(column), digits))
+    write_csv_parts(path, [table])
+
+
+def write_csv_parts(path: Path, parts: Iterable[Columns]) -> None:
+    """`write_csv` for a long table, of which only a part at a time becomes Python objects."""
     with path.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
         writer = csv.writer(file, lineterminator="\n")
-        writer.writerow(headings)
-        writer.writerows(zip(*columns, strict=True))
+        for number, part in enumerate(parts):
+            if number == 0:
+                writer.writerow(as_text(str(heading)) for heading, _ in part.items())
+            writer.writerows(zip(*(_cells(column) for _, column in part.items()), strict=True))
 
 
 def as_text(text: str) -> str:
@@ -57,7 +59,9 @@ def as_text(text: str) -> str:
     return _FORMULA.sub("'", text) if _SIGNS.search(text) else text
 
 
-def _cells(values: list[Any], digits: str) -> Iterable[object]:
+def _cells(column: Any) -> Iterable[object]:
+    values = values_of(column)
+    digits = ".7g" if getattr(column, "dtype", None) == np.float32 else ".12g"
     if not set(map(type, values)) <= {str, NoneType}:
         return [_cell(value, digits) for value in values]
     # Text columns repeat a few names.

@@ -14,11 +14,13 @@ from typing import Any, BinaryIO, NamedTuple
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from pgrfast import memory, output, progress
+from pgrfast import output, progress
 from pgrfast.errors import InputError, file_error
 from pgrfast.io import matrix_text, npy, stored
 from pgrfast.io.streams import read_head
 from pgrfast.parallel import ranges
+
+SizeCheck = Callable[[int, int], None]
 
 _HDF5_FORMAT = "pgrfast distances"
 # Square chunks make writing a tile, or its mirror image, as quick as writing whole rows.
@@ -94,15 +96,23 @@ def hdf5_matrix(
         yield hdf5.AreaWriter(file.create_dataset("distances", shape, dtype, chunks=chunks))
 
 
-def read_matrix(path: output.PathLike) -> Matrix | None:
-    """Read a square matrix of distances, or return None if the file holds something else."""
+def read_matrix(path: output.PathLike, check_size: SizeCheck = lambda *_: None) -> Matrix | None:
+    """Read a square matrix of distances, or return None if the file holds something else.
+
+    `check_size` gets the samples and the bytes per distance before a matrix is loaded.
+    """
+
+    def allocate(n: int, dtype: DTypeLike = np.float64) -> NDArray[np.floating]:
+        check_size(n, np.dtype(dtype).itemsize)
+        return np.empty((n, n), dtype)
+
     file = Path(path)
     head = read_head(file, 8)
     if npy.recognizes(file, head):
         return _read_npy(file)
     if stored.recognizes(file, head):
-        return _read_hdf5(file)
-    found = matrix_text.read(file, _allocator(file))
+        return _read_hdf5(file, allocate)
+    found = matrix_text.read(file, allocate)
     return Matrix(*found) if found else None
 
 
@@ -121,14 +131,6 @@ def _write_npy(file: BinaryIO, distances: NDArray[np.floating]) -> None:
         file.write(np.ascontiguousarray(distances[rows]).data)
 
 
-def _allocator(path: Path) -> Callable[..., NDArray[np.floating]]:
-    def allocate(n: int, dtype: DTypeLike = np.float64) -> NDArray[np.floating]:
-        memory.require(n * n * np.dtype(dtype).itemsize, f"The {n:,} x {n:,} matrix in {path}")
-        return np.empty((n, n), dtype)
-
-    return allocate
-
-
 def _read_npy(path: Path) -> Matrix | None:
     """Dosage comes as .npy too. Distances are square, with nothing on the diagonal."""
     values = npy.load(path)
@@ -138,7 +140,7 @@ def _read_npy(path: Path) -> Matrix | None:
     return Matrix(values, None) if is_matrix else None
 
 
-def _read_hdf5(path: Path) -> Matrix | None:
+def _read_hdf5(path: Path, allocate: Callable[..., NDArray[np.floating]]) -> Matrix | None:
     from pgrfast import hdf5
 
     with hdf5.read_errors(path), hdf5.open_file(path) as file:
@@ -147,7 +149,7 @@ def _read_hdf5(path: Path) -> Matrix | None:
         names, dataset = file["samples"].asstr("utf-8")[:].tolist(), file["distances"]
         if names != file["columns"].asstr("utf-8")[:].tolist():
             raise InputError(f"{path} compares two sets of samples. A tree needs all against all.")
-        distances = _allocator(path)(len(names), dataset.dtype)
+        distances = allocate(len(names), dataset.dtype)
         for rows in _bands(len(names), f"Reading {path.name}"):
             distances[rows] = dataset[rows]
         return Matrix(distances, names)
