@@ -3,6 +3,7 @@
 import subprocess
 
 import numpy as np
+import pytest
 from harness import THREADS, Peer, need, pgrfast_command
 
 import pgrfast
@@ -14,11 +15,14 @@ HEADER = (
 )
 
 
-def test_one_file_per_sample(race, tmp_path):
+@pytest.mark.parametrize(
+    ("n_files", "n_each", "n_sites"), [(12, 250_000, 1_000_000), (300, 10_000, 100_000)]
+)
+def test_one_file_per_sample(race, tmp_path, n_files, n_each, n_sites):
     need("bcftools")
     rng, paths = np.random.default_rng(0), []
-    for sample in range(12):
-        positions = np.flatnonzero(rng.random(1_000_000) < 0.25) + 1
+    for sample in range(n_files):
+        positions = np.flatnonzero(rng.random(n_sites) < n_each / n_sites) + 1
         others = rng.choice(["G", "T"], len(positions), p=[0.99, 0.01])
         rows = map(
             "1\t{}\t.\tA\t{}\t.\t.\t.\tGT\t1/1\n".format, positions.tolist(), others.tolist()
@@ -30,7 +34,7 @@ def test_one_file_per_sample(race, tmp_path):
     ours = ["import", *paths, "--absent", "reference", "--force", "-o", tmp_path / "all.h5"]
     theirs = ["bcftools", "merge", "-0", "--threads", THREADS, "-Ob", "-o", tmp_path / "all.bcf"]
     race(
-        "merge 12 VCFs of 250,000 sites",
+        f"merge {n_files} VCFs of {n_each:,} sites",
         ours=pgrfast_command(*ours),
         peer=Peer("bcftools merge", [*theirs, *paths]),
         target=2,

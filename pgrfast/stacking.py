@@ -42,11 +42,6 @@ def side_by_side(parts: list[Calls]) -> Calls:
     is_alike = np.ones(len(coding_ids), bool)
     for part in parts[1:]:
         is_alike &= table.ids_of(part) == coding_ids
-    if is_alike.all() and all(part.n_samples == 1 for part in parts):  # nothing to transpose
-        by_byte = np.zeros(((len(parts) + 7) // 8, len(parts[0].planes)), np.uint8)
-        for sample, part in enumerate(parts):
-            by_byte[sample // 8] |= part.planes[:, 0] * np.uint8(1 << sample % 8)
-        return Calls(len(parts), by_byte.T.copy(), coding_ids, table.codings)
     if is_alike.all():
         by_sample = np.concatenate([transpose_bits(part.planes, part.n_samples) for part in parts])
         planes = transpose_bits(by_sample, len(parts[0].planes))
@@ -54,14 +49,14 @@ def side_by_side(parts: list[Calls]) -> Calls:
 
     alike, others = np.flatnonzero(is_alike), np.flatnonzero(~is_alike)
     state_of: dict[Genotype, int] = {}
-    states = np.hstack([_states(part.take_markers(others), state_of) for part in parts])
+    states = np.hstack([number_genotypes(part.take_markers(others), state_of) for part in parts])
     merged = [encode_states(states, list(state_of))]
     if len(alike):
         merged.append(side_by_side([part.take_markers(alike) for part in parts]))
     return Calls.concatenate(merged).take_markers(np.argsort(np.concatenate([others, alike])))
 
 
-def _states(calls: Calls, state_of: dict[Genotype, int]) -> NDArray[np.intp]:
+def number_genotypes(calls: Calls, state_of: dict[Genotype, int]) -> NDArray[np.intp]:
     """Markers x samples numbers of genotypes, counted from 1 across all parts."""
     lookup: list[int] = []
     starts = np.zeros(calls.n_markers, np.intp)

@@ -156,9 +156,11 @@ def test_one_file_per_chromosome(tmp_path):
 @pytest.mark.parametrize("ploidy", [2, 4])
 @pytest.mark.parametrize("absent", ["missing", "reference"])
 @pytest.mark.parametrize("window_bytes", [1, 1 << 20])
-def test_batches_of_samples(vcf, monkeypatch, ploidy, absent, window_bytes):
+@pytest.mark.parametrize("batches", [["a", "bcdefghij", "kl", "m"], [*"abcde", "fghij", *"klm"]])
+def test_batches_of_samples(vcf, monkeypatch, ploidy, absent, window_bytes, batches):
+    monkeypatch.setattr(merge_order, "_RUN_RECORDS", 8)
     monkeypatch.setattr(merge_order, "_WINDOW_BYTES", window_bytes)
-    rng, batches = np.random.default_rng(ploidy), ["a", "bcdefghij", "kl", "m"]
+    rng = np.random.default_rng(ploidy)
     sites = random_panel(rng, "".join(batches), ploidy)
     paths, expected, seen = [], {}, set()
     for samples in batches:

@@ -8,6 +8,11 @@ from pgrfast.arguments import check_choice, whole_number
 from pgrfast.coding import MAX_PLOIDY
 
 CODINGS = ("dosage", "centered", "fractions", "dart", "bands", "alleles", "imputed")
+_CHOICES = {
+    "samples_in": ("rows", "columns"),
+    "coding": CODINGS,
+    "absent": ("missing", "reference"),
+}
 
 
 @dataclass(frozen=True)
@@ -31,7 +36,7 @@ class ReadOptions:
     seed: int = 0  # for thinning
 
     def __post_init__(self) -> None:
-        for name, choices in (("samples_in", ("rows", "columns")), ("coding", CODINGS)):
+        for name, choices in _CHOICES.items():
             if (value := getattr(self, name)) is not None:
                 check_choice(name, value, choices)
         for name, span in {"ploidy": (1, MAX_PLOIDY), "min_depth": (0,), "seed": (0,)}.items():

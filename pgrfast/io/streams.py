@@ -80,7 +80,9 @@ def map_lines(
     """
     content = getattr(stream, "raw", None)
     content = content if isinstance(content, _Content) else None
-    threads = min(threads, _MAX_THREADS)
+    # Even compressed, such a file is about one chunk, and is read before threads have started.
+    is_small = content is not None and content.file_size < CHUNK_BYTES // 16
+    threads = 1 if is_small else min(threads, _MAX_THREADS)
     relay = _Relay(parse, stream, min(CHUNK_BYTES * chunk_scale, _MAX_HELD_BYTES // threads))
     name, size = (content.path.name, content.file_size) if content else ("text", None)
     with progress.task(f"Reading {name}", size) as advance:

@@ -1,11 +1,13 @@
 """Batches of different samples, set side by side at each site."""
 
-from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
-from itertools import groupby
+from functools import partial
+from itertools import chain, groupby
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pgrfast import progress
 from pgrfast.alignment import with_alleles
@@ -17,19 +19,20 @@ from pgrfast.alleles import (
 )
 from pgrfast.blocks import MarkerBlock, Provenance, markers_per_block
 from pgrfast.calls import Calls
-from pgrfast.coding import BANDS, Coding
+from pgrfast.coding import BANDS, Coding, Genotype
+from pgrfast.encoding import encode_states
 from pgrfast.errors import InputError, file_error
-from pgrfast.io.merge.order import Batch, Records, SortedBatches
+from pgrfast.io.merge.order import Batch, Records, SortedBatches, sites_of
 from pgrfast.io.merge.plan import Indices, Plan, plan_window
 from pgrfast.io.options import ReadOptions
 from pgrfast.parallel import ordered_map, ranges
-from pgrfast.site_arrays import sorted_distinct
 from pgrfast.sites import Sites
-from pgrfast.stacking import side_by_side
+from pgrfast.stacking import number_genotypes, side_by_side
 
 _FORMATS_WITH_A_REFERENCE = {*EXACT_REFERENCE_FORMATS, "bed", "pgen", "store"}
 _SITES_TO_JUDGE_STRANDS = 20_000
-_MOST_WINDOW_THREADS = 3  # each holds two windows
+_MOST_WINDOW_THREADS = 2  # each holds two windows
+_STRAND_UNKNOWN = "A/T and C/G markers, whose strand cannot be told"
 _WORDING = {
     "swapped": "markers whose alleles were renumbered to agree",
     "flipped": "markers turned to one strand",
@@ -47,27 +50,29 @@ def merge_batches(
     absent = options.absent
     with closing(SortedBatches(batches)) as records:
         with progress.task("Reading the files", len(batches)) as advance, progress.verbose(False):
-            records.fill(advance, stop_if_uneven=absent is None)  # which is then refused below
+            # Without `absent`, uneven batches are refused below.
+            records.fill(advance, options.threads, stop_if_uneven=absent is None)
         batches = batches[: len(records.ploidies)]
         fillers = _fillers(batches, records.ploidies, absent == "reference")
-        doubts_strand = _strands_differ(records, exact)
         step = markers_per_block(sum(batch.n_samples for batch in batches))
-
-        def prepare(window: list[Records]) -> tuple[Plan, _Window]:
-            plan = plan_window(window, exact)
-            return plan, _Window(window, plan, fillers)
 
         def pieces(advance: Callable[[float], None]) -> Iterator[tuple[_Window, Indices]]:
             threads = min(options.threads, _MOST_WINDOW_THREADS)
-            for plan, merged in ordered_map(prepare, records.windows(), threads):
-                if lacking := merged.lacking():
-                    _check_absent(absent, kinds, merged, batches)
+            prepare = partial(_Window, exact_reference=exact, fillers=fillers)
+            doubts_strand, windows = _judge_strands(
+                ordered_map(prepare, records.windows(), threads)
+            )
+            for window in windows:
+                if lacking := window.lacking():
+                    _check_absent(absent, kinds, window, batches)
                     provenance.dropped[f"calls absent from a file, taken as {absent}"] += lacking
-                for kind in filter(plan.changes.get, _WORDING):
-                    provenance.dropped[_WORDING[kind]] += plan.changes[kind]
-                kept = _with_known_strand(plan, doubts_strand, provenance.dropped)
-                yield from ((merged, kept[part]) for part in ranges(len(kept), step))
-                advance(len(plan.marker_of))
+                for kind in filter(window.changes.get, _WORDING):
+                    provenance.dropped[_WORDING[kind]] += window.changes[kind]
+                kept = np.flatnonzero(~(window.hides_flips & doubts_strand))
+                if doubts_strand:
+                    provenance.dropped[_STRAND_UNKNOWN] += len(window.sites) - len(kept)
+                yield from ((window, kept[part]) for part in ranges(len(kept), step))
+                advance(len(window.marker_of))
 
         with progress.task("Merging", records.count) as advance:
             yield from ordered_map(lambda p: p[0].block(p[1]), pieces(advance), options.threads)
@@ -76,45 +81,86 @@ def merge_batches(
 class _Window:
     """A window's records, renumbered, from which any of its markers can be assembled."""
 
-    def __init__(self, window: list[Records], plan: Plan, fillers: list[Calls]) -> None:
+    def __init__(self, window: list[Records], exact_reference: bool, fillers: list[Calls]) -> None:
+        plan = plan_window(window, exact_reference)
         self.sites = _merged_sites(window, plan)
-        # For each batch: its calls by marker and then the filler, and the markers that it has.
-        self.batches = [(filler, np.empty(0, np.intp)) for filler in fillers]
-        start = 0
-        for batch, runs in groupby(window, lambda run: run.batch):
-            calls = Calls.concatenate([run.block.calls for run in runs])
-            own = slice(start, start := start + calls.n_markers)
-            calls = renumber(calls, plan.numberings, plan.numbering_of[own])
-            order = np.argsort(plan.marker_of[own], kind="stable")
-            calls = Calls.concatenate([calls, fillers[batch]])
-            if (np.diff(order) != 1).any():
-                calls = calls.take_markers(np.append(order, len(order)))
-            self.batches[batch] = calls, plan.marker_of[own][order]
+        self.changes = plan.changes
+        self.is_shared, self.is_flipped = np.bincount(plan.marker_of) > 1, plan.is_flipped
+        reads_alike = np.array([*map(reads_alike_on_both_strands, plan.alleles)])
+        self.hides_flips = reads_alike[plan.alleles_of] & self.is_shared
+        self.batch_of = np.repeat([run.batch for run in window], [len(run.keys) for run in window])
+        self.marker_of = plan.marker_of
+        self._widths = np.array([filler.n_samples for filler in fillers])
+        self._shelves = []
+        for batches in _shelve(fillers):
+            own = slice(*self.batch_of.searchsorted([batches.start, batches.stop]))
+            runs = [run.calls for run in window if run.batch in batches]
+            calls = Calls.concatenate([*(fillers[batch] for batch in batches), *runs])
+            chosen = np.pad(plan.numbering_of[own], (len(batches), 0))
+            members = self.batch_of[own] - batches.start
+            calls = renumber(calls, plan.numberings, chosen)
+            self._shelves.append(_Shelf(calls, len(batches), members, plan.marker_of[own]))
 
     def lacking(self) -> int:
         """The calls for which no file has a record."""
-        return sum((len(self.sites) - len(has)) * calls.n_samples for calls, has in self.batches)
+        return int(len(self.sites) * self._widths.sum() - self._widths[self.batch_of].sum())
 
     def block(self, markers: Indices) -> MarkerBlock:
-        first, end = int(markers[0]), int(markers[-1]) + 1
-        parts = []
-        for calls, has in self.batches:
-            left, right = has.searchsorted([first, end])
-            rows = np.full(end - first, len(has))
-            rows[has[left:right] - first] = np.arange(left, right)
-            parts.append(calls.take_markers(rows[markers - first]))
-        sites = self.sites[first:end] if end - first == len(markers) else self.sites[markers]
-        return MarkerBlock(side_by_side(parts), sites)
+        span = slice(int(markers[0]), int(markers[-1]) + 1)
+        parts = [shelf.take(span) for shelf in self._shelves]
+        block = MarkerBlock(side_by_side(parts) if parts[1:] else parts[0], self.sites[span])
+        is_whole = span.stop - span.start == len(markers)
+        return block if is_whole else block.take_markers(markers - span.start)
+
+
+def _shelve(fillers: list[Calls]) -> Iterator[range]:
+    """Group the batches: neighbours with one sample each go together, as there may be thousands."""
+
+    def is_lone(batch: int) -> bool:
+        return fillers[batch].n_samples == 1 and not fillers[batch].codings[0].dominant
+
+    for are_lone, group in groupby(range(len(fillers)), is_lone):
+        batches = list(group)
+        if are_lone:
+            yield range(batches[0], batches[-1] + 1)
+        else:
+            yield from (range(batch, batch + 1) for batch in batches)
+
+
+class _Shelf:
+    """The calls of a group of batches: a filler for each member, and then the records."""
+
+    def __init__(self, calls: Calls, n_members: int, members: Indices, markers: Indices) -> None:
+        self._calls, self._n_members = calls, n_members
+        self._members, self._markers = members, markers  # of each record
+        if n_members > 1:
+            self._genotypes: dict[Genotype, int] = {}
+            states = number_genotypes(calls, self._genotypes)[:, 0]
+            self._states = states.astype(np.min_scalar_type(len(self._genotypes)))
+
+    def take(self, span: slice) -> Calls:
+        """A range of markers, for the samples of all members."""
+        if self._n_members == 1:
+            rows = self._spread(np.arange(self._calls.n_markers), span)
+            return self._calls.take_markers(rows[:, 0])
+        return encode_states(self._spread(self._states, span), list(self._genotypes))
+
+    def _spread(self, values: NDArray[Any], span: slice) -> NDArray[Any]:
+        """Markers x members, from a value for each filler and each record."""
+        own = np.flatnonzero((self._markers >= span.start) & (self._markers < span.stop))
+        table = np.tile(values[: self._n_members], (span.stop - span.start, 1))
+        table[self._markers[own] - span.start, self._members[own]] = values[self._n_members + own]
+        return table
 
 
 def _merged_sites(window: list[Records], plan: Plan) -> Sites:
     """Each marker's first record, with any alleles that later ones have added."""
-    sites = Sites.concatenate(run.block.sites for run in window)
-    alleles = [plan.alleles[k] for k in plan.alleles_of[plan.is_extended].tolist()]
-    extended = with_alleles(sites[plan.first_record[plan.is_extended]], alleles)
-    rows = plan.first_record.copy()
-    rows[plan.is_extended] = len(sites) + np.arange(len(alleles))
-    return Sites.concatenate([sites, extended])[rows]
+    sites = sites_of(window, plan.first_record)
+    extended = np.flatnonzero(plan.is_extended)
+    alleles = [plan.alleles[k] for k in plan.alleles_of[extended].tolist()]
+    rows = np.arange(len(sites))
+    rows[extended] = len(sites) + np.arange(len(extended))
+    return Sites.concatenate([sites, with_alleles(sites[extended], alleles)])[rows]
 
 
 def _fillers(batches: Sequence[Batch], ploidies: list[int], is_reference: bool) -> list[Calls]:
@@ -141,7 +187,8 @@ def _check_absent(
         )
     if absent is not None:
         return
-    for batch, (_, has) in zip(batches, window.batches, strict=True):
+    for number, batch in enumerate(batches):
+        has = window.marker_of[window.batch_of == number]
         for marker in np.setdiff1d(np.arange(len(window.sites)), has)[:1]:
             (site,) = window.sites[marker : marker + 1].ids
             raise file_error(
@@ -153,28 +200,16 @@ def _check_absent(
             )
 
 
-def _strands_differ(records: SortedBatches, exact: bool) -> bool:
-    """Judge by the first sites, so that all markers are treated alike however they are cut up."""
-    n_flipped = n_shared = n_sites = 0
-    for window in records.windows():
-        keys = sorted_distinct(
-            np.concatenate([run.keys[:_SITES_TO_JUDGE_STRANDS] for run in window])
-        )
-        keys = keys[: _SITES_TO_JUDGE_STRANDS - n_sites]
-        plan = plan_window(
-            [run[: run.keys.searchsorted(keys[-1], "right")] for run in window], exact
-        )
-        n_flipped += plan.changes["flipped"]
-        n_shared += int((np.bincount(plan.marker_of) > 1).sum())
-        if (n_sites := n_sites + len(keys)) == _SITES_TO_JUDGE_STRANDS:
+def _judge_strands(windows: Iterator[_Window]) -> tuple[bool, Iterator[_Window]]:
+    """Whether flips are common, and the windows again.
+
+    The first markers decide, so that all are treated alike however they are cut up.
+    """
+    seen, n_flipped, n_shared, n_wanted = [], 0, 0, _SITES_TO_JUDGE_STRANDS
+    for window in windows:
+        seen.append(window)
+        n_flipped += int(window.is_flipped[:n_wanted].sum())
+        n_shared += int(window.is_shared[:n_wanted].sum())
+        if (n_wanted := n_wanted - len(window.sites)) <= 0:
             break
-    return strands_differ(n_flipped, n_shared)
-
-
-def _with_known_strand(plan: Plan, doubts_strand: bool, dropped: Counter[str]) -> Indices:
-    if not doubts_strand:
-        return np.arange(len(plan.alleles_of))
-    doubtful = np.array([*map(reads_alike_on_both_strands, plan.alleles)])[plan.alleles_of]
-    doubtful &= np.bincount(plan.marker_of) > 1
-    dropped["A/T and C/G markers, whose strand cannot be told"] += int(doubtful.sum())
-    return np.flatnonzero(~doubtful)
+    return strands_differ(n_flipped, n_shared), chain(iter(seen), windows)

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pgrfast.blocks import MarkerBlock, Provenance, Source
-from pgrfast.errors import InputError, file_error, some_of
+from pgrfast.errors import file_error, some_of
 from pgrfast.io import formats
 from pgrfast.io.merge.batches import merge_batches
 from pgrfast.io.merge.order import Batch
@@ -31,10 +31,6 @@ class _File:
 
 def merge_files(paths: Sequence[Path], options: ReadOptions) -> Source:
     """Open files as one source. Memory does not grow with their length if they are sorted."""
-    if not paths:
-        raise InputError("No genotype file was given.")
-    if options.absent not in (None, "missing", "reference"):
-        raise InputError(f"absent is 'missing' or 'reference', not {options.absent!r}.")
     if twice := [path for path, n in Counter(path.resolve() for path in paths).items() if n > 1]:
         raise file_error(twice[0], "is given twice. Name each file once.")
     row_of: dict[str, int] = {}

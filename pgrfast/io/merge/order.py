@@ -1,7 +1,7 @@
 """The records of several batches, brought into one order of sites: an external merge sort.
 
 Each block is sorted and put in a temporary file, and is read back only when the merge reaches its
-first site. So one input is open at a time, none needs to be sorted, and sorted ones take memory
+first site. So few inputs are open at a time, none needs to be sorted, and sorted ones take memory
 for about a block each.
 """
 
@@ -9,7 +9,7 @@ import pickle
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import chain, islice, pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -18,14 +18,16 @@ from numpy.typing import NDArray
 
 from pgrfast.alleles import Alleles
 from pgrfast.blocks import MarkerBlock
+from pgrfast.calls import Calls
 from pgrfast.errors import InputError, file_error
 from pgrfast.io.scratch import Scratch
-from pgrfast.parallel import ranges
+from pgrfast.parallel import ordered_map, ranges
 from pgrfast.site_arrays import SiteArrays
 from pgrfast.sites import UNKNOWN, Sites
 
-_WINDOW_BYTES = 16 << 20
+_WINDOW_BYTES = 32 << 20  # each window costs some Python for each batch
 _RUN_RECORDS = 1 << 14
+_WAITING_RECORDS = 1 << 20  # a run of each batch is in memory at once
 _KEY_STEP = 16  # between the keys that choose where to cut
 _BYTES_PER_SITE = 64  # beside its calls
 
@@ -43,22 +45,46 @@ class Batch(NamedTuple):
 
 @dataclass
 class Records:
-    """Markers of one batch, sorted by key. Marker m has the alleles `alleles[allele_ids[m]]`."""
+    """Markers of one batch, sorted by key. Marker m has the alleles `alleles[allele_ids[m]]`.
+
+    They are those of `block` from `start` on, since few records' sites are ever looked at.
+    """
 
     batch: int
     keys: NDArray[np.int64]
     allele_ids: NDArray[np.intp]
     alleles: list[Alleles]
     block: MarkerBlock
+    start: int = 0
 
     def __getitem__(self, part: slice) -> "Records":
-        block = MarkerBlock(self.block.calls.window(part), self.block.sites[part])
-        return Records(self.batch, self.keys[part], self.allele_ids[part], self.alleles, block)
+        keys, allele_ids = self.keys[part], self.allele_ids[part]
+        start = self.start + (part.start or 0)
+        return Records(self.batch, keys, allele_ids, self.alleles, self.block, start)
+
+    @property
+    def calls(self) -> Calls:
+        return self.block.calls.window(slice(self.start, self.start + len(self.keys)))
+
+    @property
+    def n_bytes(self) -> int:
+        return len(self.keys) * (self.block.calls.n_samples // 4 + _BYTES_PER_SITE)
 
 
-def _split(runs: list[Records], n_windows: int) -> Iterator[list[Records]]:
+def sites_of(window: list[Records], records: NDArray[np.intp]) -> Sites:
+    """The sites of some records, which are numbered as they stand in the window."""
+    order = np.argsort(records, kind="stable")
+    firsts = np.cumsum([0, *(len(run.keys) for run in window[:-1])])
+    by_run = np.split(records[order], records[order].searchsorted(firsts[1:]))
+    parts = zip(window, by_run, firsts, strict=True)
+    sites = (run.block.sites[own - first + run.start] for run, own, first in parts if len(own))
+    return Sites.concatenate(sites)[np.argsort(order, kind="stable")]
+
+
+def _split(runs: list[Records]) -> Iterator[list[Records]]:
     """Cut runs into windows of about equal size. Hundreds of files' runs may all overlap."""
     runs = sorted(runs, key=lambda run: run.batch)
+    n_windows = sum(run.n_bytes for run in runs) // (3 * _WINDOW_BYTES // 2) + 1
     if n_windows == 1:
         yield runs
         return
@@ -71,8 +97,13 @@ def _split(runs: list[Records], n_windows: int) -> Iterator[list[Records]]:
             yield window
 
 
+def _started(batch: Batch) -> Iterator[MarkerBlock]:
+    """The blocks, with the first read already. A small file has no more, so threads read ahead."""
+    return chain([*islice(batch.blocks, 1)], batch.blocks)
+
+
 class SortedBatches:
-    """Reads the batches once, and can then walk through their sites any number of times."""
+    """Reads the batches, and then walks through their sites."""
 
     def __init__(self, batches: Sequence[Batch]) -> None:
         self.count = 0  # of records
@@ -86,14 +117,14 @@ class SortedBatches:
     def close(self) -> None:
         self._scratch.close()
 
-    def fill(self, advance: Callable[[float], None], stop_if_uneven: bool) -> None:
+    def fill(self, advance: Callable[[float], None], threads: int, stop_if_uneven: bool) -> None:
         """Read every batch or, if asked, only until two prove to differ in their markers."""
         has_positions, n_anonymous = [], []
-        for number, batch in enumerate(self._batches):
+        for number, blocks in enumerate(ordered_map(_started, self._batches, min(threads, 2))):
             ploidies: Counter[int] = Counter()  # of markers
             has_positions.append(False)
             n_anonymous.append(0)
-            for block in batch.blocks:
+            for block in blocks:
                 arrays = SiteArrays(block.sites)
                 keys = self._keys(block.sites, arrays.places(self._chromosomes), n_anonymous[-1])
                 has_positions[-1] |= bool((keys < _BY_ID).any())
@@ -118,16 +149,17 @@ class SortedBatches:
         """All records, in windows that each hold every record of a range of keys."""
         runs = sorted(self._runs)
         waiting: list[Records] = []
+        n_loaded = 0
         for number, (_, place) in enumerate(runs, 1):
             waiting.append(self._get(place))
+            n_loaded += waiting[-1].n_bytes
+            if n_loaded < _WINDOW_BYTES and number < len(runs):
+                continue
             bound = runs[number][0] if number < len(runs) else np.iinfo(np.int64).max
             cuts = [(run, int(run.keys.searchsorted(bound))) for run in waiting]
-            size = sum(n * (run.block.calls.n_samples // 4 + _BYTES_PER_SITE) for run, n in cuts)
-            if size >= _WINDOW_BYTES or number == len(runs):
-                yield from _split(
-                    [run[:n] for run, n in cuts if n], size // (2 * _WINDOW_BYTES) + 1
-                )
-                waiting = [run[n:] if n else run for run, n in cuts if n < len(run.keys)]
+            if ready := [run[:n] for run, n in cuts if n]:
+                yield from _split(ready)
+            waiting, n_loaded = [run[n:] for run, n in cuts if n < len(run.keys)], 0
 
     def _keys(self, sites: Sites, keys: NDArray[np.int64], n_anonymous: int) -> NDArray[np.int64]:
         """Fill in the keys that are 0, for want of a position."""
@@ -154,18 +186,15 @@ class SortedBatches:
             self._put(replace(run, keys=keys))
 
     def _put(self, records: Records) -> None:
-        keys = records.keys
+        keys, allele_ids, block = records.keys, records.allele_ids, records.block
         if (np.diff(keys) < 0).any():
             order = np.argsort(keys, kind="stable")
-            keys, allele_ids, block = (
-                keys[order],
-                records.allele_ids[order],
-                records.block.take_markers(order),
-            )
-            records = replace(records, keys=keys, allele_ids=allele_ids, block=block)
-        for part in ranges(len(keys), _RUN_RECORDS):
-            place = self._scratch.append(pickle.dumps(records[part]))
-            self._runs.append((int(keys[part.start]), place))
+            keys, allele_ids, block = keys[order], allele_ids[order], block.take_markers(order)
+        step = max(_WAITING_RECORDS // len(self._batches), _RUN_RECORDS // 16)
+        for part in ranges(len(keys), min(step, _RUN_RECORDS)):
+            own = MarkerBlock(block.calls.window(part), block.sites[part])
+            run = Records(records.batch, keys[part], allele_ids[part], records.alleles, own)
+            self._runs.append((int(run.keys[0]), self._scratch.append(pickle.dumps(run))))
 
     def _get(self, place: int) -> Any:
         return pickle.load(self._scratch.at(place))

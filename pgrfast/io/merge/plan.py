@@ -11,8 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pgrfast.alleles import Alleles, Match, Numbering, match_alleles
-from pgrfast.io.merge.order import Records
-from pgrfast.sites import UNKNOWN, Sites
+from pgrfast.io.merge.order import Records, sites_of
+from pgrfast.site_arrays import sorted_distinct
+from pgrfast.sites import UNKNOWN
 
 Indices = NDArray[np.intp]
 
@@ -30,6 +31,7 @@ class Plan:
     alleles_of: Indices  # per marker, into `alleles`
     alleles: list[Alleles]
     is_extended: NDArray[np.bool_]  # per marker: its first record does not name all its alleles
+    is_flipped: NDArray[np.bool_]  # per marker: some record is on the other strand
     changes: Counter[str]  # markers, by the kind of match that they needed
 
 
@@ -46,6 +48,7 @@ class _Outcome(NamedTuple):
     numberings: tuple[Numbering, ...]  # per record
     alleles: tuple[Alleles, ...]  # per marker
     kinds: tuple[str, ...]
+    is_flipped: tuple[bool, ...]  # per marker
 
 
 def plan_window(window: list[Records], exact_reference: bool) -> Plan:
@@ -74,7 +77,7 @@ def plan_window(window: list[Records], exact_reference: bool) -> Plan:
     records = [_Record(_ANY, UNKNOWN, listed[k]) for k in allele_ids[distinct].tolist()]
     if len(crowded := np.flatnonzero(is_crowded[site_of[distinct]])):
         rows = distinct[crowded]
-        names = Sites.concatenate(run.block.sites for run in window)[order[rows]].names
+        names = sites_of(window, order[rows]).names
         for at, batch, name in zip(crowded.tolist(), batches[rows].tolist(), names, strict=True):
             records[at] = _Record(batch, name, records[at].alleles)
     bounds = [*np.flatnonzero(is_first[distinct]).tolist(), len(distinct)]
@@ -96,9 +99,12 @@ def plan_window(window: list[Records], exact_reference: bool) -> Plan:
     first_record = np.full(n_markers.sum(), len(keys))
     np.minimum.at(first_record, marker_of, np.arange(len(keys)))
     alleles_of = allele_ids[first_record]
-    alleles_of[np.unique(marker_of[hard])] = [
+    hard_markers = sorted_distinct(marker_of[hard])
+    alleles_of[hard_markers] = [
         numbers.setdefault(alleles, len(numbers)) for one in outcomes for alleles in one.alleles
     ]
+    is_flipped = np.zeros(len(first_record), bool)
+    is_flipped[hard_markers] = [flag for one in outcomes for flag in one.is_flipped]
     unsorted = np.empty_like(order)
     unsorted[order] = np.arange(len(order))
     return Plan(
@@ -109,6 +115,7 @@ def plan_window(window: list[Records], exact_reference: bool) -> Plan:
         alleles_of,
         list(numbers),
         alleles_of != allele_ids[first_record],
+        is_flipped,
         Counter(kind for outcome in outcomes for kind in outcome.kinds),
     )
 
@@ -165,7 +172,8 @@ def _resolve(records: tuple[_Record, ...], exact_reference: bool) -> _Outcome:
         equals = [(record, site.join(record, only_equal=True)) for record in group]
         for record, equal in equals:
             places.append(equal or site.join(record, only_equal=False) or site.start(record))
-    kinds: list[str] = [kind for _, kind in {(marker, match.kind) for marker, match in places}]
+    needed = {(marker, match.kind) for marker, match in places}
+    kinds: list[str] = [kind for _, kind in needed]
     if len(site.markers) > 1 and records[0].batch == _ANY:
         kinds.append("mismatched")
     return _Outcome(
@@ -173,4 +181,5 @@ def _resolve(records: tuple[_Record, ...], exact_reference: bool) -> _Outcome:
         tuple(match.numbering for _, match in places),
         tuple(marker.alleles for marker in site.markers),
         tuple(kinds),
+        tuple((marker, "flipped") in needed for marker in range(len(site.markers))),
     )
