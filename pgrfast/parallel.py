@@ -68,6 +68,24 @@ def ordered_map(
         pool.shutdown(cancel_futures=True)
 
 
+def abandonable(call: Callable[[], Result]) -> Result:
+    """Wait for a library's long GIL-free call. On Ctrl-C it is left to end on its own thread.
+
+    >>> abandonable(lambda: 6 * 7)
+    42
+    """
+    outcome: Future[Result] = Future()
+
+    def run() -> None:
+        try:
+            outcome.set_result(call())
+        except BaseException as error:
+            outcome.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    return outcome.result()
+
+
 def check_cancelled() -> None:
     """Call this often in a long item of `ordered_map`: it stops the item if nobody waits for it."""
     if any(ended.is_set() for ended in _enclosing_maps.get()):

@@ -10,8 +10,8 @@ import sys
 import pandas as pd
 import pytest
 
-from pgrfast import InputError, read_labels
-from pgrfast.io.decoding import decode
+from pgrfast import InputError, read, read_labels
+from pgrfast.io.decoding import Decoder
 from pgrfast.io.passport.taxa import similar_names
 
 LABELS = {
@@ -89,7 +89,31 @@ def test_separators_encodings_and_line_ends(table, separator, encoding, line_end
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
 def test_short_texts_are_never_garbled(tmp_path, letter, encoding):
     for text in (f"id,x\nA{letter},b\n", f"a,b\nA1{letter},Mentha {letter}spicata\n" * 3):
-        assert decode(text.encode(encoding), tmp_path) == text
+        assert Decoder(tmp_path)(text.encode(encoding)) == text
+
+
+@pytest.mark.parametrize(
+    ("encoding", "names"),
+    [
+        ("cp1251", "Мироновская Безостая Саратовская"),
+        ("cp1250", "Żółta Małopolska Śląska"),
+        ("cp1250", "Česká Židlochovická Kaštická přesívka"),
+        ("cp1253", "Κρήτη Λήμνος Μαυραγάνι"),
+        ("cp1254", "Şanlıurfa Karakılçık buğday İzmir Gümüşhane"),  # noqa: RUF001
+        ("cp874", "ข้าวหอมมะลิ ปทุมธานี สุพรรณบุรี"),
+        ("gbk", "中国春 扬麦 地方品种"),
+        ("cp932", "コシヒカリ 日本晴 あきたこまち"),
+        ("cp949", "동진벼 재래종 추청벼"),
+        ("cp1252", "Pêche Maïs Mûre"),
+        ("cp1252", "Málaga Logroño"),
+        ("cp1252", "Forlì Caffè Città Però Cefalù"),
+    ],
+)
+def test_code_pages_keep_their_letters(table, encoding, names):
+    labels = {f"PI {k}": "Poa annua" for k in range(9000)} | {n: n for n in names.split()}
+    assert read_labels(table([["id", "group"], *labels.items()], encoding)) == labels
+    calls = table([["marker", *names.split()], ["m1", *["AG"] * len(names.split())]], encoding)
+    assert read(calls).samples == tuple(names.split())
 
 
 @pytest.mark.parametrize(

@@ -77,7 +77,7 @@ def test_every_format_gives_the_same_calls_and_distances(read, panel, form):
 @pytest.mark.parametrize("form", WRITERS)
 def test_windows_gzip_and_small_chunks_change_nothing(read, panel, monkeypatch, form):
     monkeypatch.setattr(streams, "CHUNK_BYTES", 333)
-    panel.samples[1] = "Öl×é"
+    panel.samples[1] = "Müller×Öl"
     text = WRITERS[form](panel).replace("\n", "\r\n") + "\r\n"
     for encoding in ("cp1252", "utf-8-sig", "utf-16"):
         assert_same_calls(read(gzip.compress(text.encode(encoding)), threads=2), panel)

@@ -2,40 +2,53 @@
 
 import codecs
 import io
+from itertools import filterfalse, islice
 from pathlib import Path
 from typing import Any
 
+from pgrfast import progress
 from pgrfast.errors import file_error
 from pgrfast.io import streams
 
-_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "latin_1"]
+_LINES_TO_JUDGE = 2000
+_FEW_LETTERS = 4  # so few different accents fit several code pages, and Western is the likeliest
 
 
-def decode(data: bytes, path: Path) -> str:
-    """Return bytes of a file as text, without any byte-order mark."""
-    text = str(_decoded(data))
-    if "\0" in text:
-        raise file_error(
-            path, "this is neither text nor a workbook. Save the table as CSV (UTF-8) or xlsx."
-        )
-    return text
+class Decoder:
+    """Turns the pieces of one file into text. The first that is not ASCII settles the encoding."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._encoding: str | None = None
+
+    def __call__(self, data: bytes) -> str:
+        if b"\0" in data:
+            problem = "this is neither text nor a workbook. Save the table as CSV (UTF-8) or xlsx."
+            raise file_error(self._path, problem)
+        if self._encoding is None and not data.isascii():
+            self._encoding = _encoding_of(data)
+            if self._encoding != "UTF-8":
+                progress.note(
+                    f"{self._path.name} was read as {self._encoding}. If letters look wrong, save "
+                    "it as UTF-8."
+                )
+        return data.decode(self._encoding or "ascii", "backslashreplace")
 
 
 def read_lines(path: Path) -> list[str]:
     """Return the lines of a small file, such as a .fam."""
-    with streams.open_stream(path) as stream:
-        return io.StringIO(decode(stream.read(), path), newline=None).read().split("\n")
+    with open_lines(path) as stream:
+        return io.StringIO(Decoder(path)(stream.read()), newline=None).read().split("\n")
 
 
 def open_lines(path: Path) -> "io.BufferedReader[Any]":
     """Open a file as bytes that parsers can cut: ASCII is itself, and a line feed ends a line.
 
-    Names are left for `decode`, so that the calls of an ordinary file are never decoded.
+    Names are left for a `Decoder`, so that the calls of an ordinary file are never decoded.
     """
     stream = streams.open_stream(path)
-    head = stream.peek()
-    is_wide = b"\0" in head  # as ASCII is in UTF-16
-    encoding = _decoded(head[:4]).encoding if is_wide else "latin-1"
+    is_wide = stream.peek(2).startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    encoding = "utf-16" if is_wide else "latin-1"
     text = io.TextIOWrapper(stream, encoding, "backslashreplace")
     text.readline(streams.MAX_LINE_BYTES)
     line_ends = text.newlines if isinstance(text.newlines, tuple) else (text.newlines,)
@@ -49,20 +62,12 @@ def open_lines(path: Path) -> "io.BufferedReader[Any]":
     return stream
 
 
-def _decoded(data: bytes) -> Any:
-    from charset_normalizer import from_bytes
+def _encoding_of(data: bytes) -> str:
+    from chardetng_py import detect
 
-    # Tables are mostly codes, on which guessing by language goes wrong. With these settings the
-    # first encoding that fits is taken, and Latin-1 always does.
-    return from_bytes(
-        data,
-        steps=1,
-        chunk_size=1,
-        threshold=100,
-        language_threshold=2,
-        cp_isolation=_ENCODINGS,
-        preemptive_behaviour=False,
-    ).best()
+    lines = b"".join(islice(filterfalse(bytes.isascii, io.BytesIO(data)), _LINES_TO_JUDGE))
+    is_scant = len(set(lines.translate(None, bytes(range(128))))) <= _FEW_LETTERS
+    return detect(lines, allow_utf8=True, tld=b"fr" if is_scant else None)
 
 
 class _Recoded(io.RawIOBase):

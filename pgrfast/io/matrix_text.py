@@ -95,7 +95,7 @@ def _lines(path: Path) -> Generator[Line, None, None]:
     document = Document(path)
     with document.open() as stream:
         for number, line in enumerate(iter(lambda: read_line(stream), b""), 1):
-            text = line.decode() if line.isascii() else document.decode(line)
+            text = document.decode(line)
             if text.strip(SEPARATORS + '"\r\n'):
                 yield number, text.rstrip("\r\n")
 

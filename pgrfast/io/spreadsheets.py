@@ -1,7 +1,8 @@
 """Workbooks as rows of text."""
 
 import datetime
-from functools import lru_cache
+import io
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -9,10 +10,10 @@ from pgrfast import progress
 from pgrfast.errors import file_error, some_of
 from pgrfast.io import streams
 from pgrfast.io.headings import plain
+from pgrfast.parallel import abandonable
 
 # xlsx and ods are ZIP archives; xls is an OLE compound file.
 _WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1")
-_SLOW_BYTES = 5 << 20  # a sheet is parsed in one call, which can show no progress
 
 
 class Sheet(NamedTuple):
@@ -36,18 +37,19 @@ def read_sheets(
     """
     from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-    if path.stat().st_size > _SLOW_BYTES:
-        progress.note(f"Reading the workbook {path.name}. CSV is read many times as fast.")
     try:
-        # Given a path, calamine would trust its extension.
-        with streams.open_stream(path) as stream:
-            workbook = CalamineWorkbook.from_filelike(stream)
-        sheets = [s for s in workbook.sheets_metadata if s.typ == SheetTypeEnum.WorkSheet]
-        if wanted is None:
-            names = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
-        else:
-            names = [_named(path, [sheet.name for sheet in sheets], wanted, option)]
-        return [Sheet(name, rows) for name in names if (rows := _rows(workbook, name, fill_merged))]
+        with progress.task(f"Reading {path.name} (CSV is many times as fast)", None):
+            # Given a path, calamine would trust its extension.
+            with streams.open_stream(path) as stream:
+                content = io.BytesIO(stream.read())
+            workbook = abandonable(partial(CalamineWorkbook.from_filelike, content))
+            sheets = [s for s in workbook.sheets_metadata if s.typ == SheetTypeEnum.WorkSheet]
+            if wanted is None:
+                names = [s.name for s in sheets if s.visible == SheetVisibleEnum.Visible]
+            else:
+                names = [_named(path, [s.name for s in sheets], wanted, option)]
+            read = (Sheet(name, _rows(workbook, name, fill_merged)) for name in names)
+            return [sheet for sheet in read if sheet.rows]
     except CalamineError as error:
         raise file_error(
             path,
@@ -69,12 +71,15 @@ def _rows(workbook: Any, name: str, fill_merged: bool) -> list[list[str]]:
     from python_calamine import MergedCellsNotSupported
 
     try:
-        sheet = workbook.get_sheet_by_name(name, load_merged_cells=fill_merged)
+        sheet = abandonable(
+            partial(workbook.get_sheet_by_name, name, load_merged_cells=fill_merged)
+        )
     except MergedCellsNotSupported:  # in ods
         return _rows(workbook, name, fill_merged=False)
     # A sheet of calls has millions of cells and few values. True equals 1, so types count.
     text_of = lru_cache(maxsize=1 << 12, typed=True)(cell_text)
-    rows = [list(map(text_of, row)) for row in sheet.to_python(skip_empty_area=False)]
+    margin = [""] * (sheet.start or (0, 0))[1]  # empty rows on top are given, empty columns not
+    rows = [[*margin, *map(text_of, row)] for row in sheet.iter_rows()]
     for (top, left), (bottom, right) in sheet.merged_cell_ranges if fill_merged else ():
         for row in rows[top + 1 : bottom + 1]:
             if left == right < len(row):

@@ -80,7 +80,7 @@ def _sample_ids(document: Document, line: bytes, number: int) -> list[str]:
     if not samples:
         problem = "lists sites but no samples, so it has no genotypes."
         raise file_error(path, f"{problem} Ask for the VCF with sample columns.", number)
-    return [name.decode() for name in samples] if line.isascii() else document.decode_each(samples)
+    return document.decode_each(samples)
 
 
 def _blocks(

@@ -13,11 +13,10 @@ from typing import Any
 
 from pgrfast import memory
 from pgrfast.errors import InputError, file_error
-from pgrfast.io.decoding import decode
+from pgrfast.io.decoding import Decoder, open_lines
 from pgrfast.io.headings import plain
 from pgrfast.io.passport.header import header_score, id_parts
 from pgrfast.io.spreadsheets import is_workbook, read_sheets
-from pgrfast.io.streams import open_stream
 
 Rows = Iterator[tuple[int, list[str]]]  # each with its line number
 
@@ -154,7 +153,7 @@ def open_tables(path: Path, asked: Sequence[str] = (), sheet: str | None = None)
 def _read_text(path: Path) -> bytes:
     """Return the content in UTF-8. A genotype file given by mistake is refused early."""
     data = bytearray()
-    with open_stream(path) as stream:
+    with open_lines(path) as stream:
         while more := stream.read(1 << 24):
             data += more
             size = max(len(data), path.stat().st_size)
@@ -162,7 +161,7 @@ def _read_text(path: Path) -> bytes:
                 problem = f"a table of labels may have at most {_MOST_BYTES >> 30} GiB."
                 raise file_error(path, f"{problem} {_KEEP_LESS}")
             memory.require(_MEMORY_PER_BYTE * size, f"Reading {path}", _KEEP_LESS)
-    return decode(bytes(data), path).encode()
+    return Decoder(path)(bytes(data)).encode()
 
 
 def _lines(text: bytes) -> io.TextIOWrapper:
@@ -199,10 +198,7 @@ def _title_allowance(rows: list[list[str]]) -> int:
     return first if first < min(len(rows) - 1, _MOST_TITLE_ROWS) else 0
 
 
-def _split(
-    lines: Iterable[str],
-    separator: str,
-) -> Any:
+def _split(lines: Iterable[str], separator: str) -> Any:
     return csv.reader(lines, delimiter=separator, skipinitialspace=True)
 
 

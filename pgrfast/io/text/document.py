@@ -41,7 +41,7 @@ class Document:
     """Hides compression, UTF-16, the line ends of old Macs, and the workbook around a sheet."""
 
     def __init__(self, path: Path, sheet: str | None = None) -> None:
-        self.path = path
+        self.path, self.decode = path, decoding.Decoder(path)
         is_workbook = spreadsheets.is_workbook(path)
         self._sheet_text = _as_text(_choose_sheet(path, sheet)) if is_workbook else None
 
@@ -63,9 +63,6 @@ class Document:
             for number, line in enumerate(iter(lambda: streams.read_line(stream), b""), 1):
                 if trimmed := line.strip():
                     yield number, trimmed
-
-    def decode(self, data: bytes) -> str:
-        return decoding.decode(data, self.path)
 
     def decode_each(self, names: Sequence[bytes]) -> list[str]:
         return self.decode(b"\n".join(names)).split("\n")
