@@ -4,11 +4,15 @@ import csv
 import gzip
 import io
 import pickle
+import signal
 import subprocess
 import sys
+from threading import Event, main_thread
+from types import SimpleNamespace
 
 import pandas as pd
 import pytest
+from python_calamine import CalamineWorkbook
 
 from pgrfast import InputError, read, read_labels
 from pgrfast.io.decoding import Decoder
@@ -167,6 +171,63 @@ def test_the_genotypes_choose_the_sheet(tmp_path):
     assert read_labels(path, sheet="mint") == LABELS
     with pytest.raises(InputError, match="--sheet"):
         read_labels(path, samples=LABELS)
+
+
+def test_a_table_away_from_the_corner_keeps_its_numbers(tmp_path):
+    rows = [[None] * 4] * 2 + [[None, None, *row] for row in [*ROWS, ["1E3", "Poa annua"]]]
+    with pytest.raises(InputError, match="line 9"):
+        read_labels(write_workbook(tmp_path / "x.xlsx", {"A": rows}), id_column=3, label_column=4)
+
+
+def test_a_csv_that_excel_put_into_one_column(tmp_path):
+    rows = [[line] for line in as_text(ROWS).splitlines()]
+    assert read_labels(write_workbook(tmp_path / "x.xlsx", {"A": rows})) == LABELS
+
+
+def test_ctrl_c_does_not_wait_for_a_sheet(tmp_path, monkeypatch):
+    path = write_workbook(tmp_path / "x.xlsx", {"A": ROWS})
+    real, interrupted, ended = CalamineWorkbook.from_path(path), Event(), Event()
+
+    def slow_sheet(*_, **__):
+        # As in a library's own code, a signal has no effect on this thread until the call ends.
+        unblocked = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+        signal.pthread_kill(main_thread().ident, signal.SIGINT)
+        interrupted.wait(5)
+        ended.set()
+        signal.pthread_sigmask(signal.SIG_SETMASK, unblocked)
+
+    slow = SimpleNamespace(sheets_metadata=real.sheets_metadata, get_sheet_by_name=slow_sheet)
+    opener = SimpleNamespace(from_filelike=lambda _: slow)
+    monkeypatch.setattr("python_calamine.CalamineWorkbook", opener)
+    with pytest.raises(KeyboardInterrupt):
+        read_labels(path)
+    assert not ended.is_set()
+    interrupted.set()
+
+
+@pytest.mark.parametrize("other", ["Pays", "Group"])
+def test_latin_names_are_found_under_any_heading(table, other):
+    rows = [[f"A{k}", "Breeding line", name] for k, name in enumerate(["Poa annua", "Zea mays"])]
+    labels = read_labels(table([["ID", other, "Nom botanique"], *rows]))
+    assert labels == {"A0": "Poa annua", "A1": "Zea mays"}
+
+
+def test_genus_and_species_in_russian(table):
+    rows = [["Номер", "Род", "Вид", "Страна"], ["к-1", "Poa", "annua", "Россия"]]
+    assert read_labels(table(rows, "cp1251")) == {"к-1": "Poa annua"}
+
+
+def test_names_that_look_alike_are_alike(column):
+    cyrillic = "Poa annua".replace("o", "\N{CYRILLIC SMALL LETTER O}")
+    spellings = ["<i>Poa annua</i> L.", "Poa annua Čelak.", "Poa annua L. emend. Thell.", cyrillic]
+    assert column(*spellings, heading="species") == ["Poa annua"] * 4
+    assert column("Poa annua озимая форма", heading="species") == ["Poa annua озимая форма"]
+
+
+def test_a_name_in_two_encodings_is_pointed_out(tmp_path):
+    rows = "id,species\na,Mentha × piperita\n".encode() + "b,Mentha × piperita\n".encode("cp1252")
+    (tmp_path / "x.csv").write_bytes(rows)
+    assert len(similar_names(set(read_labels(tmp_path / "x.csv").values()))) == 1
 
 
 def test_merged_cells_count_in_each_row(tmp_path):

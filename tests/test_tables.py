@@ -47,6 +47,12 @@ CODINGS = {
     "calls with VCF's fields": (2, ["0/0:5", "0|1:3,4:7", "1/1:12", "./.:0"]),
     "calls with scores": (2, ["AA|0.91", "AB|0.85", "BB|0.77", "--|0.00"]),
     "KASP": (2, ["A:A", "G:A", "G:G", "Unused"]),
+    "KASP's dyes": (2, ["X:X", "Y:X", "Y:Y", "?"]),
+    "Fluidigm": (2, ["XX", "XY", "YY", "No Call"]),
+    "bases with a dash": (2, ["A-A", "A-G", "G-G", "–"]),
+    "brackets": (2, ["[A/A]", "[A/G]", "[G/G]", "n.d."]),
+    "no and yes": (1, ["N", "Y", "?"]),
+    "logical from German Excel": (1, ["FALSCH", "WAHR", "#NV"]),
     "11 12 22": (2, ["11", "12", "22", "0"]),
 }
 
@@ -100,6 +106,7 @@ SAVED = {
     "thousands of comments": lambda rows: "#%cel-file=x\n" * 2000 + delimited(rows, "\t"),
     "header repeated": lambda rows: [*rows[:9], rows[0], *rows[9:]],
     "totals": lambda rows: [*rows, ["Total", *range(len(rows[0]) - 1)]],
+    "totals in German": lambda rows: [*rows, ["Summe:", *[1] * (len(rows[0]) - 1)]],
     "subtitles": lambda rows: [*rows[:9], ["Batch 2"] + [""] * len(rows[0][1:]), *rows[9:]],
     "gzip": lambda rows: gzip.compress(delimited(rows).encode()),
     "xz": lambda rows: lzma.compress(delimited(rows).encode()),
@@ -208,6 +215,14 @@ class TestTextBesideTheCalls:
         panel.samples[0] = "Major"
         rows = table_rows(panel, CODINGS[coding][1], samples_in)
         assert_same_calls(read(rows, samples_in=samples_in), panel)
+
+    @pytest.mark.parametrize("heading", ["Species code", "Chr no", "N missing", "Chromosom"])
+    @pytest.mark.parametrize("place", [1, 41])
+    def test_a_heading_in_words_among_coded_ones(self, read, panel, heading, place):
+        rows = table_rows(panel, DOSAGE)
+        for k, row in enumerate(rows):
+            row.insert(place, 1 + k % 2 if k else heading)
+        assert_same_calls(read(rows, samples_in="rows"), panel)
 
     def test_a_trait_in_the_genotype_table_is_no_marker(self, tmp_path, panel):
         rows = table_rows(panel, DOSAGE)
@@ -328,7 +343,52 @@ class TestAlleleColumns:
         np.testing.assert_array_equal(pgrfast.distance(g, metric="count"), expected)
 
 
+class TestAlleleCounts:
+    @staticmethod
+    def rows(calls, sizes):
+        """A column for each locus and size, from samples x loci x copies; 0 is missing."""
+        header = [f"ssr.{m}.{size}" for m in range(calls.shape[1]) for size in sizes[: 2 + m % 3]]
+        return [["", *header]] + [
+            [f"s{k}"]
+            + [
+                (call == size).sum() if call.all() else "NA"
+                for m, call in enumerate(sample)
+                for size in sizes[: 2 + m % 3]
+            ]
+            for k, sample in enumerate(calls)
+        ]
+
+    @pytest.mark.parametrize("ploidy", [2, 4])
+    def test_they_equal_the_calls_written_out(self, read, monkeypatch, ploidy):
+        monkeypatch.setattr(streams, "CHUNK_BYTES", 2000)
+        rng, sizes = np.random.default_rng(0), np.array([98, 120, 124, 130])
+        calls = sizes[rng.integers(0, 2 + np.arange(90)[:, None] % 3, (30, 90, ploidy))]
+        calls[rng.random(calls.shape[:2]) < 0.1] = 0
+        g = read(self.rows(calls, sizes))
+        spelled = [[f"s{k}", *("/".join(map(str, c)) for c in row)] for k, row in enumerate(calls)]
+        direct = read([["id", *g.markers], *spelled], samples_in="rows")
+        assert g.markers[:2] == ("ssr.0", "ssr.1")
+        assert g.sites.alleles == direct.sites.alleles
+        np.testing.assert_array_equal(pgrfast.distance(g), pgrfast.distance(direct))
+
+    def test_counts_that_do_not_add_up_are_located(self, read):
+        rows = self.rows(np.full((30, 3, 2), 98), [98, 120, 124, 130])
+        rows[7][4] = 1
+        with pytest.raises(InputError, match=r"line 8: the counts of 'ssr\.1' do not add up to 2"):
+            read(rows)
+
+    def test_markers_named_by_chromosome_and_position_stay_apart(self, read, panel):
+        panel.markers = [f"S{k // 2}_{100 + 37 * k}" for k in range(40)]
+        assert_same_calls(read(table_rows(panel, DOSAGE), samples_in="rows"), panel)
+
+
 class TestDoubtAndBadInput:
+    @pytest.mark.parametrize("date", ["2021-01-02", "1/2/2021", "02-Jan", "01. Feb"])
+    @pytest.mark.parametrize("others", ["0/0", "1/1"])
+    def test_calls_that_excel_made_dates(self, read, panel, date, others):
+        with pytest.raises(InputError, match=r"line \d+: .*turned calls such as 1/2 into dates"):
+            read(table_rows(panel, [others, date, date, "./."]), samples_in="rows")
+
     def test_rare_minus_ones_may_be_missing_bands(self, read):
         panel = make_panel(ploidy=1)
         rows = table_rows(panel, ["0", "1", "-1"])

@@ -2,7 +2,7 @@
 
 import codecs
 import io
-from itertools import filterfalse, islice
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -65,9 +65,10 @@ def open_lines(path: Path) -> "io.BufferedReader[Any]":
 def _encoding_of(data: bytes) -> str:
     from chardetng_py import detect
 
-    lines = b"".join(islice(filterfalse(bytes.isascii, io.BytesIO(data)), _LINES_TO_JUDGE))
+    telling = (line for line in io.BytesIO(data) if not line.isascii())
+    lines = b"".join(islice(telling, _LINES_TO_JUDGE))
     is_scant = len(set(lines.translate(None, bytes(range(128))))) <= _FEW_LETTERS
-    return detect(lines, allow_utf8=True, tld=b"fr" if is_scant else None)
+    return str(detect(lines, allow_utf8=True, tld=b"fr" if is_scant else None))
 
 
 class _Recoded(io.RawIOBase):

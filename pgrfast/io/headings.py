@@ -20,8 +20,10 @@ ID = _names(
     "plantid entry plant lineid line genotype name accename accessionname germplasmname puid "
     "germplasmpui doi taxa akzession probe muestra accesion echantillon campione amostra monster"
 )
-GENUS = _names("genus genusname taxonomygenus gattung genre genero genere geslacht rodzaj")
-_SPECIES = _names("species taxonomyspecies especie espece specie soort art gatunek")
+GENUS = _names(
+    "genus genusname taxonomygenus gattung genre genero genere geslacht rodzaj rod род 属名"
+)
+_SPECIES = _names("species taxonomyspecies especie espece specie soort art gatunek druh вид 种名")
 SPECIES = ("specificepithet", "speciesepithet", "epithet", *_SPECIES)
 SUBTAXA = _names("subtaxa subtaxon taxonomysubtaxa subspecies infraspecificepithet")
 TAXON = (
@@ -42,7 +44,9 @@ _HEADINGS = {
         "locusid variant variantid probe probeid probesetid site"
     ),
     "id": _names("id ids name names code"),
-    "chrom": _names("chrom chr chrid chromosome contig scaffold lg linkagegroup"),
+    "chrom": _names(
+        "chrom chr chrid chromosome chromosom cromosoma contig scaffold lg linkagegroup"
+    ),
     "pos": _names("pos position bp posbp positionbp physicalposition physpos"),
     "ref": _names("ref refallele reference referenceallele allele1 allelea major majorallele"),
     "alt": _names(
@@ -60,10 +64,12 @@ _HEADINGS = {
     + TRAIT
     + _names(
         "sex family fid pat mat country origin region location locality latitude longitude lat "
-        "lon long year plate well ploidy status y target rep replicate race breed batch"
+        "lon long year plate well ploidy status y target rep replicate race breed batch block "
+        "generation"
     ),
     "fact": _names(
-        "index no nr row unnamed0 callrate missing total count note notes comment comments remarks"
+        "index no nr row unnamed0 callrate missing total count note notes comment comments remarks "
+        "qc quality frequency heterozygosity"
     ),
 }
 _ROLE = {heading: role for role, headings in _HEADINGS.items() for heading in headings}
@@ -87,3 +93,13 @@ def role(heading: str) -> str | None:
     ('chrom', 'sample', None)
     """
     return _ROLE.get(plain(heading)) or ("chrom" if _CHROMOSOME.fullmatch(heading) else None)
+
+
+def mentions_a_fact(heading: str) -> bool:
+    """Whether one of a heading's several words announces something other than names.
+
+    >>> mentions_a_fact("Ploidy level"), mentions_a_fact("Line B")
+    (True, False)
+    """
+    words = re.findall(r"[^\W_]+", heading)
+    return len(words) > 1 and any(role(word) not in (None, *NAMING) for word in words if word[1:])

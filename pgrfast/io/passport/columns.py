@@ -7,7 +7,7 @@ from typing import NamedTuple
 from pgrfast.io import headings as names
 from pgrfast.io.passport.header import LABEL, TRAIT_LABEL, find, find_taxon, id_rank
 from pgrfast.io.passport.tables import Table
-from pgrfast.io.passport.taxa import is_blank, name_key
+from pgrfast.io.passport.taxa import are_taxa, is_blank, name_key
 from pgrfast.io.spelling import fold_each, skeletons
 
 
@@ -91,7 +91,9 @@ def choose_labels(
             found = species
         elif not found or _never_repeats(table, found[0]):  # such as the label on the seed packet
             found = find(header, names.TAXON) or find_taxon(header) or found
-        found = found or _columns_left(table, [ids, *taken])
+        left = _columns_left(table, [ids, *taken])
+        if not found or found == find(header, names.GROUP):
+            found = [at for at in left if are_taxa(table.filled_in_head(at))] or found or left
     if len(found) != 1:
         cause = "several columns could hold the labels" if found else "there is no column of labels"
         remedy = "The table needs a column of IDs and one of labels."

@@ -277,13 +277,13 @@ def _written(layout: _Layout) -> list[str]:
 
 def _tidied(
     written: Sequence[str],
-    are_taxa: bool,
+    holds_taxa: bool,
     rank: str | None,
     synonyms: Mapping[str, str],
     notes: list[str],
 ) -> list[str]:
     """Return each row's label, or "" if it has none."""
-    labels = taxa.tidy_labels(Counter(written), taxa=are_taxa, rank=rank, synonyms=synonyms)
+    labels = taxa.tidy_labels(Counter(written), taxa=holds_taxa, rank=rank, synonyms=synonyms)
     if changed := sorted((text, to) for text, to in labels.items() if to and to != text):
         notes.append(f"Read {some_pairs(changed, 'as')}.")
     if blank := sorted(text for text, label in labels.items() if text and not label):

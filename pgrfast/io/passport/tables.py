@@ -141,13 +141,20 @@ def open_tables(path: Path, asked: Sequence[str] = (), sheet: str | None = None)
     """
     if is_workbook(path):
         sheets = read_sheets(path, sheet, "--sheet", fill_merged=True)
-        tables = [Table(path, name, partial(enumerate, rows, 1), asked) for name, rows in sheets]
+        tables = [Table(path, name, _sheet_rows(rows, asked, path), asked) for name, rows in sheets]
     else:
         tables = [Table(path, None, _text_rows(_read_text(path), asked, path), asked)]
     tables = [table for table in tables if table.head]
     if not tables:
         raise file_error(path, "it has no rows of data. Give a table of IDs and their labels.")
     return tables
+
+
+def _sheet_rows(rows: list[list[str]], asked: Sequence[str], path: Path) -> Callable[[], Rows]:
+    """Excel puts a CSV into one column if its locale has another separator."""
+    if len(rows[0]) == 1 and any(separator in rows[-1][0] for separator in _SEPARATORS):
+        return _text_rows("\n".join(cell for (cell,) in rows).encode(), asked, path)
+    return partial(enumerate, rows, 1)
 
 
 def _read_text(path: Path) -> bytes:

@@ -34,9 +34,12 @@ _LATIN_ENDING = re.compile(r"(?:[aeios]|um|on|or|er|ex|ix|ax)$")
 _SUBTAXON = re.compile(rf" ({'|'.join(_RANK_WORDS)})(?:\. ?| )([a-zë-]{{3,}})(?= |$)", re.I)
 # "L.", "(L.) Moench", "Torr. & A.Gray". A bare "Indica" or "(wild)" may name a group, so it stays.
 _AUTHORITY = re.compile(
-    r"(?=.*(?:[.&]|\) \w)| L$)(?: \(?(?:[A-ZÀ-Þ][^\s\d()]*|ex|et|&|de|van|f\.|fil\.|al\.)\)?)+"
+    r"(?=.*(?:[.&]|\) \w)| L$)(?: \(?(?:[A-ZÀ-ÞĀ-Ž][^\s\d()]*|ex|et|&|de|van"
+    r"|(?:f|fil|al|em|emend|auct|hort)\.)\)?)+"
     r"(?:,? \d{4}\)?)?"
 )
+# Typed on a Cyrillic keyboard, these cannot be told from Latin letters by eye.
+_LOOKALIKES = str.maketrans("асеорухАВСЕНКМОРТХ", "aceopyxABCEHKMOPTX")  # noqa: RUF001
 _SURNAME = re.compile(r"[A-ZÀ-Þ][a-zß-ÿ]{2,}")
 
 
@@ -65,6 +68,18 @@ class _Taxon(NamedTuple):
 def is_blank(text: str) -> bool:
     """Tell whether a cell is empty or holds a usual mark for a missing value."""
     return bool(_BLANK.fullmatch(text.strip().casefold()))
+
+
+def are_taxa(cells: Collection[str]) -> bool:
+    """Tell whether a column holds Latin names, whatever its heading.
+
+    >>> are_taxa(["Poa annua L.", "Secale cereale"]), are_taxa(["Breeding line", "Spring type"])
+    (True, False)
+    """
+    named = [_spaced(cell) for cell in cells if not is_blank(cell)]
+    epithets = [name.split()[1] for name in named if _is_clean_binomial(name)]
+    is_surely_latin = any(word.endswith(("a", "um", "us", "is", "ii", "ys")) for word in epithets)
+    return is_surely_latin and len(epithets) >= 0.7 * len(named)
 
 
 def name_key(label: str) -> str:
@@ -155,6 +170,8 @@ def _loose_forms(name: str) -> set[str]:
     """Return the name without punctuation, and with each slip that a long word allows."""
     words = _words(name)
     forms = {"".join(words)} if any(map(str.isalpha, name)) else set()
+    if len(unaccented := "".join(re.findall("[a-z0-9]", name.casefold()))) >= 8:
+        forms.add(unaccented)  # rows that were saved in different encodings differ in the rest
     for place, word in enumerate(words):
         if len(word) >= 5 and word.isalpha() and len(name) >= 8:
             stem = re.sub(r"(?:us|um|a|is|e)$", "", word)
@@ -180,8 +197,17 @@ def _accepted(label: str, synonyms: Mapping[str, str]) -> str:
     return label
 
 
+def _as_seen(label: str) -> str:
+    """Drop GRIN-Global's italics, and make Latin the lookalike letters within Latin words."""
+    label = label.replace("<i>", "").replace("</i>", "")
+    return " ".join(
+        word.translate(_LOOKALIKES) if len(word) == 1 or re.search("[A-Za-z]", word) else word
+        for word in label.split(" ")
+    )
+
+
 def _parse(label: str) -> _Taxon | None:
-    match = _NAME.fullmatch(label)
+    match = _NAME.fullmatch(_as_seen(label))
     if not match:
         return None
     epithet = match["epithet"].lower()

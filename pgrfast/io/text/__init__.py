@@ -7,8 +7,8 @@ header from the `document`'s first rows, and leaves the rest to three shared ste
     calls      says what each spelling means; `inference` chooses among the ways of writing calls
     packing    turns tokens into bit planes
 
-A plain `table` has no fixed header, so `layout`, `allele_groups`, `other_rows` and `orientation`
-work out what is where.
+A plain `table` has no fixed header, so `layout`, `allele_groups`, `allele_counts`, `other_rows` and
+`orientation` work out what is where.
 
 A `spool` holds the tokens in between, where samples are rows or the whole file must be seen first.
 """

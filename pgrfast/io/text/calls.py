@@ -17,14 +17,27 @@ NO_CALL = frozenset({
     "", "NA", "N/A", "N.A.", "#N/A", "#NV", "<NA>", "NAN", "NULL", "NONE", "MISSING", "ND", "NC",
     "NOCALL", "NO CALL", "NO_CALL", "FAIL", "FAILED", "UNCALLABLE", "BAD", "N", "NN", "N/N", "X",
     "XX", "U", "?", "??", ".", "..", "./.", ".|.", "-", "--", "---", "-/-", "*", "-9", "-99",
-    "-999", "UNUSED", "DUPE", "NTC", "OVER", "SHORT", "EMPTY", "INVALID",
+    "-999", "UNUSED", "DUPE", "NTC", "OVER", "SHORT", "EMPTY", "INVALID", "N.D.", "#N/D", "#N/B",
+    "#Н/Д",  # noqa: RUF001
 })  # fmt: skip
+# For an absent and a present band. Excel saves FALSE and TRUE in its own language.
+BAND_WORDS = (
+    ("-", "+"), ("A", "P"), ("N", "Y"), ("ABSENT", "PRESENT"), ("NO", "YES"), ("FALSE", "TRUE"),
+    ("FALSCH", "WAHR"), ("FAUX", "VRAI"), ("FALSO", "VERDADERO"), ("ONWAAR", "WAAR"),
+)  # fmt: skip
+DATES = "A spreadsheet has turned calls such as 1/2 into dates: use the file as it was sent."
 
 _IUPAC = {"R": "AG", "Y": "CT", "S": "CG", "W": "AT", "K": "GT", "M": "AC", "0": "+-"}
-_BETWEEN_ALLELES = re.compile(r"\s*[/|:;,_]\s*|\s+|(?<=\d)-(?=\d)")
+_BETWEEN_ALLELES = re.compile(r"\s*[/|:;,_]\s*|\s+|(?<=\d)-(?=\d)|(?<=^[ACGT])-(?=[ACGT]$)")
 # A VCF's call with its other fields, and GenomeStudio's with its score.
 _WITH_EXTRAS = re.compile(r"([\d.]+(?:[/|][\d.]+)+):.*|([A-Z-]{2})\|[01][.,]\d+")
 _NUMBER = re.compile(r"[+-]?(\d{1,15}([.,]\d*)?|[.,]\d+)(E[+-]\d\d)?", re.ASCII)
+_DATE = re.compile(
+    r"(19|20)\d\d-[01]\d-[0-3]\d(T.*)?|\d\d?[/.-]\d\d?[/.-](19|20)\d\d|\d\d?[-. ]+[^\W\d]{3}"
+)
+_X_AND_Y = re.compile(r"[XY]:?[XY]")
+_DASHES = str.maketrans("\N{MINUS SIGN}\N{EN DASH}\N{EM DASH}", "---")
+_FLAGS = {"+", *(word for words in BAND_WORDS for word in words if len(word) > 1)}
 _ALLELE = re.compile(r"[ACGT]+|[-+DI]|INS|DEL")
 _GAPS = frozenset({"N", "X", "?", ".", "0", "NA", "-9", "-1", "*"})
 
@@ -45,8 +58,8 @@ class Scheme:
 
 
 def tidy(cell: str) -> str:
-    """Drop quotes, stray spaces, letter case and scores, none of which changes a call."""
-    cell = cell.strip().strip("\"'").strip().replace("\N{MINUS SIGN}", "-").upper()
+    """Drop quotes, brackets, stray spaces, letter case and scores, none of which changes a call."""
+    cell = cell.strip().strip("\"'[]").strip().translate(_DASHES).upper()
     return (match[1] or match[2]) if (match := _WITH_EXTRAS.fullmatch(cell)) else cell
 
 
@@ -61,6 +74,10 @@ def plain(cell: str) -> str:
     """Spell a number in one way, so that 091 and 91.0 are both 91."""
     value = number(cell)
     return cell if value is None else f"{value + 0:.15g}"
+
+
+def is_date(cell: str) -> bool:
+    return _DATE.fullmatch(tidy(cell)) is not None
 
 
 def with_gaps(cells: Iterable[str], missing_codes: Iterable[str]) -> Iterable[str]:
@@ -159,6 +176,17 @@ def a_and_b(ploidy: int = 2) -> Scheme:
     return Scheme("A/B calls", read, ("A", "B"))
 
 
+def x_and_y() -> Scheme:
+    """Fluidigm's `XX`, `XY` and `YY`, and KASP's `X:Y`. Among other calls X is no allele."""
+
+    def read(cell: str) -> Call | None:
+        if _X_AND_Y.fullmatch(cell):
+            return cell[0], cell[-1]
+        return () if cell in NO_CALL else None
+
+    return Scheme("X/Y calls", read, ("X", "Y"))
+
+
 def _letters(cell: str, ploidy: int, is_allele: Callable[[str], object]) -> Call | None:
     parts = split_alleles(cell)
     if len(parts) == 1:
@@ -187,6 +215,8 @@ def numbered(ploidy: int = 2, digits: int = 0, gaps: Collection[float] = (0,)) -
     def read(cell: str) -> Call | None:
         if cell in NO_CALL:
             return ()
+        if _DATE.fullmatch(cell):
+            return None
         parts = split_alleles(cell)
         if len(parts) == 1 and digits and cell.isdigit():
             padded = cell.zfill(2 * digits)  # spreadsheets drop leading zeros
@@ -224,11 +254,11 @@ def shape(cell: str) -> str | None:
         return ""
     if (value := number(cell)) is not None:
         return "size" if abs(value) > 10 else "count" if value.is_integer() else "fraction"
-    if cell in ("TRUE", "FALSE", "+", "PRESENT", "ABSENT"):
+    if cell in _FLAGS:
         return "flag"
     if numbered().read(cell) is not None:
         return "numbers" if any(map(str.isdigit, cell)) else ""
-    if cell == "P" or bases().read(cell) is not None or a_and_b().read(cell) is not None:
+    if cell == "P" or any(make().read(cell) is not None for make in (bases, a_and_b, x_and_y)):
         is_split = len(split_alleles(cell)) > 1
         return "letter" if len(cell) == 1 else "split letters" if is_split else "letters"
     return None

@@ -12,14 +12,13 @@ from pgrfast.io.text.spool import Spool
 
 _LARGEST_EVIDENT_PLOIDY = 8  # more values than that are likelier to number alleles
 _LARGEST_MISSING_SHARE = 0.25  # more cells of -1 than this are homozygotes
-_BAND_WORDS = (("-", "+"), ("FALSE", "TRUE"), ("A", "P"), ("ABSENT", "PRESENT"))
 
 
 def infer_scheme(spool: Spool, shapes: Collection[str], options: ReadOptions) -> Scheme:
     """`shapes` are those of the first rows' calls, so that a stray cell changes nothing."""
     spelled = {calls.tidy(spelling) for spelling in spool.spellings}
     cells = spelled - calls.NO_CALL
-    for absent, present in _BAND_WORDS:
+    for absent, present in calls.BAND_WORDS:
         if cells - {absent} == {present} and absent in spelled:
             return calls.bands(absent, present)
     if "" in spelled and cells in ({"1"}, {"+"}) and not {"-", "0"} & spelled:
@@ -113,11 +112,11 @@ def _letter_scheme(cells: set[str], ploidy: int | None) -> Scheme:
     def n_unknown(scheme: Scheme) -> int:
         return sum(scheme.read(cell) is None for cell in cells)
 
-    make = min(calls.bases, calls.a_and_b, key=lambda make: n_unknown(make(2)))
-    if "B" in cells and cells.isdisjoint(
-        "GT"
-    ):  # so that a mapping cross's C or D is what is refused
-        make = calls.a_and_b
+    if n_unknown(calls.x_and_y()) < n_unknown(calls.bases()):
+        return calls.x_and_y()
+    is_cross = "B" in cells and cells.isdisjoint("GT")  # so that its C or D is what is refused
+    makers = [calls.a_and_b] if is_cross else [calls.bases, calls.a_and_b]
+    make = min(makers, key=lambda make: n_unknown(make(2)))
     return make(ploidy or _usual_length([make(2).read(c) or () for c in cells if len(c) > 1]))
 
 

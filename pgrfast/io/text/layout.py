@@ -8,10 +8,10 @@ from functools import cached_property
 from itertools import chain
 
 from pgrfast.errors import InputError, file_error
-from pgrfast.io.headings import ABOUT_MARKERS, ABOUT_SAMPLES, NAMING, plain, role
+from pgrfast.io.headings import ABOUT_MARKERS, ABOUT_SAMPLES, NAMING, mentions_a_fact, plain, role
 from pgrfast.io.options import ReadOptions
 from pgrfast.io.spelling import fold
-from pgrfast.io.text.calls import shape, with_gaps
+from pgrfast.io.text.calls import DATES, is_date, shape, with_gaps
 from pgrfast.io.text.document import Document, Row, filled
 
 _EDGE = 40  # columns at the left of a table that are searched for known headings
@@ -145,6 +145,8 @@ class _Top:
     def call_columns(self, header: list[str], body: list[Row]) -> tuple[int, int]:
         rows = [row.cells for row in body if len(row.cells) >= len(header)]
         are_few = "size" not in self.shapes  # so that a column of different values holds IDs
+        names = header[self._start : self._start + _PROBE]
+        are_coded = sum(map(_has_digit, names)) > 0.9 * len(names)
 
         def is_text(column: int) -> bool:
             name, values = header[column], [cells[column] for cells in rows]
@@ -154,6 +156,8 @@ class _Top:
                 return True
             if column and fold(name) in self._known:
                 return False
+            if are_coded and not _has_digit(name) and mentions_a_fact(name):
+                return True
             if not name and not any(values):
                 return column < self._start
             return not self.are_calls(values, slips=min(1, column))
@@ -236,6 +240,10 @@ def _align_header(document: Document, top: Row | None, body: list[Row], width: i
     return names
 
 
+def _has_digit(name: str) -> bool:
+    return any(map(str.isdigit, name))
+
+
 def _second(row: Row) -> str:
     return "".join(row.cells[1:2])
 
@@ -252,6 +260,10 @@ def named_column(document: Document, header: Sequence[str], given: str | int) ->
 
 
 def _no_calls(document: Document) -> InputError:
+    for row in document.rows:
+        dates = list(filter(is_date, row.cells[:_PROBE]))
+        if len(dates) > max(3, len(row.cells[:_PROBE]) // 5):
+            return file_error(document.path, f"{dates[0]!r} is no call. {DATES}", row.line)
     return file_error(
         document.path,
         "no columns of genotype calls were found. Check that this is the genotype file and not, "

@@ -195,7 +195,7 @@ class _Grid:
         for row in _first_rows(combined).tolist():
             parts = calls.with_gaps([calls.tidy(allele[row]) for allele in alleles], self._missing)
             cell = "/".join(part or "?" for part in parts)
-            if calls.NO_CALL.issuperset(cell.split("/")):
+            if calls.NO_CALL.issuperset(cell.split("/")) and cell != "XX":  # a call beside XY
                 cell = "?"
             self.first_lines.setdefault(cell, first_line + row)
             tokens.append(self._spellings.setdefault(cell, len(self._spellings)))

@@ -19,7 +19,7 @@ from pgrfast.blocks import MarkerBlock, Provenance
 from pgrfast.calls import Calls
 from pgrfast.coding import BANDS, DIPLOID, Coding
 from pgrfast.errors import InputError, file_error
-from pgrfast.io.text.calls import DELETION, GAP, HETEROZYGOUS, Call, Scheme, tidy
+from pgrfast.io.text.calls import DATES, DELETION, GAP, HETEROZYGOUS, Call, Scheme, is_date, tidy
 from pgrfast.io.text.scanning import Chunk, Tokens
 from pgrfast.io.text.spool import Spool
 from pgrfast.parallel import ordered_map, ranges
@@ -113,7 +113,8 @@ def pack_all(
 
 def unknown_call(path: Path, line: int, column: str, cell: str, scheme: Scheme) -> InputError:
     place = f" in column {column!r}" if column else ""
-    problem = f"{cell.strip()[:40]!r}{place} is no call among {scheme.name}. {scheme.remedy}"
+    remedy = DATES if is_date(cell) else scheme.remedy
+    problem = f"{cell.strip()[:40]!r}{place} is no call among {scheme.name}. {remedy}"
     return file_error(path, problem, line)
 
 

@@ -1,10 +1,12 @@
 """Plain genotype tables, which follow no standard."""
 
+from collections.abc import Iterator
+
 from pgrfast.blocks import Provenance, Source
 from pgrfast.errors import file_error
 from pgrfast.io.headings import NAMING, role
 from pgrfast.io.options import ReadOptions
-from pgrfast.io.text import allele_groups, dart
+from pgrfast.io.text import allele_counts, allele_groups, dart
 from pgrfast.io.text.calls import tidy
 from pgrfast.io.text.document import Document
 from pgrfast.io.text.inference import infer_scheme
@@ -12,7 +14,7 @@ from pgrfast.io.text.layout import Layout, find_layout
 from pgrfast.io.text.orientation import known_ids, known_share, samples_are_rows
 from pgrfast.io.text.other_rows import report_set_aside, without_other_rows
 from pgrfast.io.text.packing import Markers, pack_spool
-from pgrfast.io.text.scanning import RowFormat, join_columns, scan
+from pgrfast.io.text.scanning import Chunk, RowFormat, join_columns, scan
 from pgrfast.io.text.spool import Spool
 
 Columns = list[tuple[str | None, list[str]]]  # the role and the values of each line of text
@@ -25,27 +27,32 @@ def recognizes(document: Document) -> bool:
 
 
 def open_source(document: Document, options: ReadOptions) -> Source:
-    known = known_ids(options)
+    path, known = document.path, known_ids(options)
     layout = find_layout(document, options, known)
     header, lead, stop = layout.header, layout.lead, layout.stop
-    depth, size = allele_groups.cells_per_call(document.path, layout, options, known)
-    names = allele_groups.group_names(header[lead:stop], size)
+    provenance = Provenance("table", [path])
+    counts = None if options.coding else allele_counts.find_count_columns(layout)
+    depth, size = (1, 1) if counts else allele_groups.cells_per_call(path, layout, options, known)
+    names = counts.loci if counts else allele_groups.group_names(header[lead:stop], size)
+    chunks = _rows_of_calls(document, layout, depth, options, known, provenance)
+    if counts:
+        chunks = join_columns(counts.spelled_out(path, chunks), counts.ploidy, options.threads)
+    spool = Spool(document, join_columns(chunks, size, options.threads))
 
-    provenance = Provenance("table", [document.path])
-    spool = _spool(document, layout, depth, size, options, known, provenance)
     text = dict(zip([*range(lead), *range(stop, len(header))], spool.text, strict=True))
     text = {column: values for column, values in text.items() if any(values)}
-    is_joined_numbers = depth * size > 1 and "count" in layout.shapes
-    scheme = infer_scheme(spool, {"numbers"} if is_joined_numbers else layout.shapes, options)
+    shapes = {"numbers"} if depth * size > 1 and "count" in layout.shapes else layout.shapes
+    scheme = allele_counts.SCHEME if counts else infer_scheme(spool, shapes, options)
     if options.samples_in is None:
-        in_rows = samples_are_rows(document.path, layout, text, names, known)
+        in_rows = bool(counts) or samples_are_rows(path, layout, text, names, known)
     else:
         in_rows = options.samples_in == "rows"
 
     beside: Columns = [(role(header[column]), values) for column, values in text.items()]
     above: Columns = [("id", names)] if any(names) else []
     full_rows = (row for row in layout.annotations if len(row.cells) >= stop)
-    above += [(role(row.name) or "fact", row.cells[lead:stop:size]) for row in full_rows]
+    firsts = [lead + start for start in counts.starts] if counts else range(lead, stop, size)
+    above += [(role(row.name) or "fact", [row.cells[k] for k in firsts]) for row in full_rows]
     sample_text, marker_text = (beside, above) if in_rows else (above, beside)
     n_samples, n_markers = (spool.n_rows, spool.n_columns)[:: 1 if in_rows else -1]
     markers = _markers(marker_text, n_markers, names_alleles=not scheme.alleles)
@@ -71,16 +78,15 @@ def open_source(document: Document, options: ReadOptions) -> Source:
     return Source(samples or numbered, blocks, provenance, _first(sample_text, "species", "group"))
 
 
-def _spool(
+def _rows_of_calls(
     document: Document,
     layout: Layout,
     depth: int,
-    size: int,
     options: ReadOptions,
     known: frozenset[str],
     provenance: Provenance,
-) -> Spool:
-    """The calls, each made of `depth` rows and `size` columns."""
+) -> Iterator[Chunk]:
+    """The table's body, with one row made of every `depth`."""
     header, lead, stop = layout.header, layout.lead, layout.stop
     row_format = RowFormat(document.separator, lead, stop - lead, len(header) - stop)
     chunks = scan(document, layout.first_line, row_format, options)
@@ -96,7 +102,7 @@ def _spool(
         )
     if depth > 1:
         chunks = allele_groups.join_allele_rows(document, chunks, depth, named)
-    return Spool(document, join_columns(chunks, size, options.threads))
+    return chunks
 
 
 def _check_dots(document: Document, layout: Layout, references: list[str]) -> None:
