@@ -14,7 +14,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.preprocessing import minmax_scale, scale
 from sklearn.svm import SVC
 
-from pgrfast import Genotypes
+from pgrfast import Genotypes, distance, read
 from pgrfast.datasets import make_beets
 from pgrfast.errors import InputError
 from pgrfast.traits import geometry, random_forest
@@ -27,6 +27,7 @@ from pgrfast.traits.metrics import measure_folds
 from pgrfast.traits.model import Job
 from pgrfast.traits.selection import most_informative
 from pgrfast.traits.tuning import Nesting
+from pgrfast.traits.unpacked import expected_squared_distances
 
 BEETS = make_beets(pool_drift=0.03)
 DOSAGE = BEETS.genotypes.to_dosage().astype(float)
@@ -34,6 +35,12 @@ SIGNS = np.int8([1 if value == "high" else -1 for value in BEETS.labels.values()
 SIGNS[::9] *= -1
 TRAIN = np.arange(len(SIGNS)) % 4 > 0
 PATCHY = make_beets(pool_drift=0.03, missing=0.3).genotypes
+
+
+@pytest.fixture
+def pairwise_deletion(monkeypatch):
+    """Treat a few markers as many are treated."""
+    monkeypatch.setattr(geometry, "_MARKERS_PER_MISSING_CALL", 0)
 
 
 def prepared(method, genotypes=BEETS.genotypes, **recipe):
@@ -97,8 +104,10 @@ def test_the_forests_vote_shares_are_close_to_scikit_learns():
     assert np.corrcoef(scores, shares)[0, 1] > 0.97
 
 
+@pytest.mark.parametrize("markers_per_missing_call", [0, 30])
 @pytest.mark.parametrize("method", TITLES)
-def test_threads_and_strips_change_nothing(method, monkeypatch):
+def test_threads_and_strips_change_nothing(method, markers_per_missing_call, monkeypatch):
+    monkeypatch.setattr(geometry, "_MARKERS_PER_MISSING_CALL", markers_per_missing_call)
     expected = held_out(prepared(method, PATCHY))
     monkeypatch.setattr(geometry, "_PAIRS_PER_STRIP", 1000)
     monkeypatch.setattr(random_forest, "_SMALL_FOREST", 0)
@@ -115,7 +124,7 @@ def test_a_new_sample_scores_as_it_does_held_out(method, paper):
     assert_allclose(scorer(PATCHY.select(samples=~TRAIN), 1), expected, atol=1e-4)
 
 
-def test_the_forest_borrows_no_call_from_a_held_out_sample():
+def test_the_forest_borrows_no_call_from_a_held_out_sample(pairwise_deletion):
     dosage = PATCHY.to_dosage()
     others = np.flatnonzero(~TRAIN)[1:]
     dosage[others] = DOSAGE[others + 1]
@@ -126,7 +135,9 @@ def test_the_forest_borrows_no_call_from_a_held_out_sample():
 
 @pytest.mark.parametrize("gamma", [None, 0.125, 2])
 @pytest.mark.parametrize(("plants", "markers", "missing"), [(20, 8, 0.3), (400, 60, 0.4)])
-def test_missing_calls_leave_no_negative_eigenvalue(gamma, plants, markers, missing):
+def test_missing_calls_leave_no_negative_eigenvalue(
+    gamma, plants, markers, missing, pairwise_deletion
+):
     space = geometry.Space(make_beets(plants, markers, missing=missing).genotypes, "dosage")
     kernels = Kernels(geometry.Geometry(space, 1))
     centre = np.eye(plants) - 1 / plants
@@ -135,6 +146,48 @@ def test_missing_calls_leave_no_negative_eigenvalue(gamma, plants, markers, miss
     assert np.linalg.eigvalsh(centre @ shifted @ centre)[0] > -1e-4
     assert_allclose(shifted - plain, (shifted - plain)[0, 0] * np.eye(plants), atol=1e-5)
     assert (shifted - plain)[0, 0] <= -2 * least + 1e-3
+
+
+@pytest.mark.parametrize("ploidy", [2, 12])
+def test_expected_distances_average_over_the_calls_that_a_sample_might_have(ploidy):
+    rng = np.random.default_rng(0)
+    x = rng.binomial(ploidy, rng.random(600), (300, 600)).astype(float)
+    x[rng.random(x.shape) < rng.random((300, 1)) / 2] = np.nan
+    g = Genotypes.from_dosage(x, ploidy=ploidy)
+    among = expected_squared_distances(g, None, 2)
+    assert_array_equal(among, among.T)
+    to_new = expected_squared_distances(g, g.select(samples=[280, 7]), 1)
+    assert_array_equal(to_new[:, 8:280], among[[280, 7], 8:280])
+    for i, j in [(0, 1), (280, 7)]:
+        ours, theirs = (np.where(np.isnan(x[row]), x, x[row]).T for row in (i, j))
+        expected = sum(np.nanmean((a[:, None] - b) ** 2) for a, b in zip(ours, theirs, strict=True))
+        assert among[i, j] == pytest.approx(expected, rel=0.005)
+
+
+def test_expected_distances_tell_alleles_and_ploidies_apart_as_the_metric_does(tmp_path):
+    calls = ["0/0 1/1 2/2 0/2", "0/1 0/0/0/1 1/1 1/1/1/1", "0/0 0/1 1/1 0/0"]
+    lines = ["##fileformat=VCFv4.2", "#CHROM POS ID REF ALT QUAL FILTER INFO FORMAT a b c d"]
+    lines += [f"1 {k + 1} . A C,G . . . GT {row}" for k, row in enumerate(calls)]
+    (tmp_path / "a.vcf").write_text("\n".join([*lines, ""]).replace(" ", "\t"))
+    g = read(tmp_path / "a.vcf")
+    assert_allclose(
+        expected_squared_distances(g, None, 1), distance(g, "euclidean") ** 2, rtol=0.02
+    )
+
+
+@pytest.mark.parametrize("method", COUNTERPARTS)
+def test_with_few_markers_missing_calls_cost_no_more_than_with_mean_filling(method):
+    rng, train = np.random.default_rng(0), np.arange(900) % 3 > 0
+    x = make_beets(900, 100, pool_drift=0.03, line_drift=0.05).genotypes.to_dosage()
+    signs = np.sign(scale(x @ rng.normal(size=100)) + rng.normal(size=900) / 2).astype(np.int8)
+    x[rng.random(x.shape) < 0.3] = np.nan
+    model = prepared(method, Genotypes.from_dosage(x))
+    (scores,) = model.held_out_scores((signs * train)[None], Job())
+    filled = np.nan_to_num(x - np.nanmean(x, axis=0), copy=False).astype(float)
+    filled /= np.sqrt(filled.var(0).sum())
+    theirs = COUNTERPARTS[method](C=4).fit(filled[train], signs[train]).decision_function(filled)
+    ours = max(roc_auc_score(signs[~train], row[~train]) for row in scores)
+    assert ours > roc_auc_score(signs[~train], theirs[~train]) - 0.005
 
 
 @pytest.mark.parametrize("method", ["knn", "ridge", "svm-linear", "svm-rbf"])

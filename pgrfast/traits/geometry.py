@@ -8,17 +8,18 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-from numpy.typing import NDArray
 
 from pgrfast import memory
 from pgrfast.distances import distance
 from pgrfast.genotypes import Genotypes
 from pgrfast.parallel import ranges
-from pgrfast.traits.model import Scores
+from pgrfast.traits.model import Matrix, Scores
+from pgrfast.traits.unpacked import expected_squared_distances, scaled_squared_distances
 
-Matrix = NDArray[np.float32]
 Scaling = Literal["dosage", "range", "standard"]
 
+# With more markers than this many times a marker's missing calls, filling them gains no accuracy.
+_MARKERS_PER_MISSING_CALL = 30
 _PAIRS_PER_STRIP = 1 << 20
 _PAIRS_PER_BATCH = 1 << 25  # of new and reference samples, whose distances are held at once
 
@@ -28,17 +29,26 @@ class Space:
     """Reference samples, and how to measure from them.
 
     On plain "dosage", distances come from the packed bits, over the markers called in both samples.
-    "range" (0 to 1) and "standard" (unit variance) scale each marker as Weka does, after filling
-    missing calls with its mean; those statistics come from the reference samples.
+    That measures each pair over other markers, which is noise unless they are many: see `fills`.
+    "range" (0 to 1) and "standard" (unit variance) scale each marker as Weka does.
     """
 
     reference: Genotypes
     scaling: Scaling
 
+    @property
+    def fills(self) -> bool:
+        """Whether a missing call counts as its marker's mean."""
+        n_markers = self.reference.shape[1]
+        missing = np.sum(n_markers - self.reference.called_per_sample) / n_markers
+        return self.scaling != "dosage" or bool(n_markers <= _MARKERS_PER_MISSING_CALL * missing)
+
     def squared_distances(self, new: Genotypes | None, threads: int) -> Matrix:
         """New x reference samples, or among the reference; NaN if they share no marker."""
         if self.scaling != "dosage":
-            return self._scaled_squared_distances(new)
+            return scaled_squared_distances(self.reference, new, self.scaling == "standard")
+        if self.fills:
+            return expected_squared_distances(self.reference, new, threads)
         rows, columns = (self.reference, None) if new is None else (new, self.reference)
         squared: Matrix = distance(rows, "euclidean", other=columns, threads=threads, dtype="f4")
         squared *= squared
@@ -52,31 +62,6 @@ class Space:
         backing = self.reference.backing
         ploidy = np.array([max(map(len, coding.genotypes)) for coding in backing.codings])
         return float(np.square(ploidy)[backing.coding_ids].sum())
-
-    def _scaled_squared_distances(self, new: Genotypes | None) -> Matrix:
-        shape = len(self.reference if new is None else new), len(self.reference)
-        memory.require(24 * shape[0] * shape[1], "Scaling the markers as the paper does")
-        total = np.zeros(shape)
-        for markers in self.reference.block_ranges():
-            dosage = self.reference.calls(markers).to_dosage().astype(np.float64)
-            centre, weight = self._centres_and_weights(dosage)
-            theirs = ours = _zero_if_missing((dosage - centre) * weight)
-            if new is not None:
-                theirs = _zero_if_missing((new.calls(markers).to_dosage() - centre) * weight)
-            total -= 2 * (theirs.T @ ours)
-            total += np.square(theirs).sum(0)[:, None] + np.square(ours).sum(0)
-        # Rounding restores the exact ties that the order of summation breaks.
-        return np.abs(total.round(6)).astype(np.float32)
-
-    def _centres_and_weights(self, dosage: NDArray[np.float64]) -> NDArray[np.float64]:
-        called = np.maximum(1, np.count_nonzero(dosage >= 0, axis=1))
-        centre = np.nansum(dosage, axis=1) / called
-        if self.scaling == "range":
-            spread = np.fmax.reduce(dosage, axis=1) - np.fmin.reduce(dosage, axis=1)
-        else:
-            spread = np.sqrt(np.nansum((dosage.T - centre) ** 2, axis=0) / dosage.shape[1])
-        weight = np.divide(1, spread, out=np.zeros_like(spread), where=spread > 0)
-        return np.stack([centre, weight])[..., None]
 
 
 @dataclass(frozen=True)
@@ -115,8 +100,8 @@ class Geometry:
 
     @property
     def is_euclidean(self) -> bool:
-        """With missing calls, each pair is measured over other markers, and no points fit all."""
-        return self.space.scaling != "dosage" or is_complete(self.space.reference)
+        """If each pair is measured over other markers, no points fit all the distances."""
+        return self.space.fills or is_complete(self.space.reference)
 
     def scorer(self, rule: Callable[[Matrix], Scores]) -> DistanceScorer:
         return DistanceScorer(self.space, self.typical, rule)
@@ -129,8 +114,3 @@ def is_complete(genotypes: Genotypes) -> bool:
 def strips(n_rows: int, n_columns: int) -> list[slice]:
     """Rows to work on at once, so that temporary arrays stay small and Ctrl-C is prompt."""
     return ranges(n_rows, _PAIRS_PER_STRIP // n_columns)
-
-
-def _zero_if_missing(values: NDArray[np.float64]) -> NDArray[np.float64]:
-    values[np.isnan(values)] = 0
-    return values

@@ -7,9 +7,8 @@ from numpy.typing import NDArray
 
 from pgrfast._kernels.dual import CostPath
 from pgrfast.parallel import check_cancelled, ordered_map
-from pgrfast.traits.geometry import Matrix
 from pgrfast.traits.kernels import Kernel, Kernels
-from pgrfast.traits.model import Grid, Job, Scorer, Scores, Signs, settings_of
+from pgrfast.traits.model import Grid, Job, Matrix, Scorer, Scores, Signs, settings_of
 
 _TOLERANCE = 1e-3  # LIBSVM's
 _ENTRIES_PER_CALL = 1 << 27  # about a tenth of a second, so that Ctrl-C is prompt

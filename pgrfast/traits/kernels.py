@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from pgrfast.traits.geometry import Geometry, Matrix, strips
+from pgrfast.traits.geometry import Geometry, strips
+from pgrfast.traits.model import Matrix
 
 _LANCZOS_STEPS = 48
 _ROUNDING = 1e-4  # an eigenvalue this far below 0 does no harm

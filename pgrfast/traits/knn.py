@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pgrfast.parallel import check_cancelled, ordered_map
-from pgrfast.traits.geometry import Geometry, Matrix, strips
-from pgrfast.traits.model import Grid, Job, Scorer, Scores, Signs, settings_of
+from pgrfast.traits.geometry import Geometry, strips
+from pgrfast.traits.model import Grid, Job, Matrix, Scorer, Scores, Signs, settings_of
 
 Distances = NDArray[np.float64]  # 0 for identical samples, 1 for opposite homozygotes
 

@@ -12,6 +12,7 @@ from pgrfast.genotypes import Genotypes
 
 Signs = NDArray[np.int8]
 Scores = NDArray[np.float64]  # graded; 0 and above speaks for +1
+Matrix = NDArray[np.float32]
 Setting = dict[str, Any]  # a value for each hyperparameter
 Grid = Mapping[str, Sequence[Any]]
 Scorer = Callable[[Genotypes, int], Scores]  # takes new samples and the threads; picklable
