@@ -21,7 +21,7 @@ from pgrfast import predict, simulate_trait
 from pgrfast.datasets import make_beets
 from pgrfast.studies.noise import corrupt
 from pgrfast.studies.trait import NOISE_RATES
-from pgrfast.traits.methods import TITLES, Recipe
+from pgrfast.traits.methods import PAPER_METHODS, Recipe
 
 FOLDS = 5
 THEIR_NAMES = {"k": "n_neighbors", "mtry": "max_features", "trees": "n_estimators"}
@@ -36,7 +36,7 @@ ESTIMATORS = {
 
 def search_one_fold(dosage, labels, paper, inner_folds):
     test, n_markers = np.arange(len(labels)) % FOLDS == 0, dosage.shape[1]
-    for method in TITLES:
+    for method in PAPER_METHODS:
         grid = Recipe(paper).grid(method, n_markers)
         grid = {THEIR_NAMES.get(name, name): values for name, values in grid.items()}
         if method == "knn":

@@ -37,7 +37,7 @@ def test_unphenotyped_plants_are_predicted_and_wrong_records_come_first():
     assert set(result.rescore["sample"]) == {"beet010", "beet110"}
     assert result.called_rightly == {"high": 96, "low": 22}
     assert result.rescore["probability_of_label"].is_monotonic_increasing
-    assert result.models["chosen"].tolist() == [m == result.method for m in result.models["method"]]
+    assert result.models["weight"].sum() == pytest.approx(1)
 
 
 @pytest.mark.parametrize("top_markers", [None, 20])
@@ -48,7 +48,7 @@ def test_permuted_labels_score_at_chance(top_markers):
         for seed in range(6)
     ]
     areas = pd.concat([run.models for run in runs]).groupby("method")["auc"].mean()
-    assert len(areas) == 6
+    assert len(areas) == 7
     assert (areas - 0.5).abs().max() < 0.08
     assert any("no better than chance" in note for run in runs for note in run.notes)
 
@@ -64,7 +64,7 @@ def test_that_test_would_see_markers_chosen_from_all_plants():
 @pytest.mark.parametrize("top_markers", [None, 20])
 def test_a_folds_own_labels_change_none_of_its_probabilities(top_markers, monkeypatch):
     beets = make_beets(pool_drift=0.02, missing=0.1)
-    monkeypatch.setattr(prediction, "stratified_folds", lambda *_: np.arange(123) % 5)
+    monkeypatch.setattr(prediction, "grouped_folds", lambda *_: np.arange(123) % 5)
     other = {"high": "low", "low": "high"}
     flipped = {plant: other[beets.labels[plant]] for plant in beets.genotypes.samples[::5]}
     before, after = (
@@ -83,6 +83,64 @@ def test_groups_stay_whole_and_show_that_random_folds_flatter():
     folds = grouped.held_out.groupby(grouped.held_out["sample"].map(beets.lines))["fold"]
     assert (folds.nunique() == 1).all()
     assert grouped.accuracy["auc"] < 0.7 < 0.99 < predict(beets.genotypes, labels).accuracy["auc"]
+
+
+def twice_genotyped(seed):
+    """60 plants with a random trait, each under two names, with 1% errors and 5% missing calls."""
+    rng = np.random.default_rng(seed)
+    x = np.repeat(make_beets(60, 600, seed=seed).genotypes.to_dosage(), 2, axis=0)
+    x = np.where(rng.random(x.shape) < 0.01, rng.integers(3, size=x.shape), x)
+    x[rng.random(x.shape) < 0.05] = np.nan
+    g = Genotypes.from_dosage(x, [f"p{row:03}" for row in range(120)])
+    return g, dict(zip(g.samples, np.repeat(rng.permutation(60) % 2, 2).tolist(), strict=True))
+
+
+@pytest.mark.parametrize("grouped", [False, True])
+def test_a_duplicate_does_not_give_away_a_held_out_record(grouped):
+    g, labels = twice_genotyped(0)
+    # These families part some of the pairs.
+    groups = {plant: (row + (row % 12 == 3)) // 4 for row, plant in enumerate(g.samples)}
+    result = predict(g, labels, groups=groups if grouped else None, **QUICK)
+    assert (result.held_out["fold"].values[::2] == result.held_out["fold"].values[1::2]).all()
+    assert result.accuracy["auc"] < 0.7
+    assert any(note.startswith("Duplicate genotypes") for note in result.notes)
+    study = pgrfast.simulate_trait(g, labels, method="knn", rates=[0], replicates=3)
+    assert study.summary["auc"].item() < 0.7
+
+
+def test_too_few_distinct_genotypes_are_predicted_with_a_caution():
+    x = BEETS.genotypes.to_dosage()
+    x[99:] = x[99]
+    result = predict(Genotypes.from_dosage(x, BEETS.genotypes.samples), KNOWN, **QUICK)
+    assert any("does not hold for new plants" in note for note in result.notes)
+
+
+@pytest.mark.parametrize(
+    ("genes", "fit_model", "unfit_model"), [(1, "ridge-top", "ridge"), (300, "ridge", "rf")]
+)
+def test_the_blend_keeps_up_with_the_model_that_suits_the_trait(genes, fit_model, unfit_model):
+    g, rng = (
+        make_beets(400, 300, pool_drift=0.02, line_drift=0.05).genotypes,
+        np.random.default_rng(0),
+    )
+    merit = g.to_dosage()[:, :genes] @ rng.normal(size=genes)
+    merit += merit.std() / 3 * rng.normal(size=400)
+    result = predict(g, dict(zip(g.samples, merit > np.median(merit), strict=True)), **QUICK)
+    models = result.models.set_index("method")
+    assert models.loc["blend", "auc"] > models.loc[fit_model, "auc"] - 0.015
+    assert models.loc["blend", "auc"] > models.loc[unfit_model, "auc"] + 0.05
+    assert models.loc[unfit_model, "weight"] == 0
+
+
+def test_new_plants_get_the_weighted_models_recalibrated():
+    g = make_beets(pool_drift=0.03).genotypes
+    result = predict(g, KNOWN, **QUICK)
+    assert len(result.model.weights) > 2
+    mean = sum(
+        weight * predict(g, KNOWN, method=name, **QUICK).model.log_odds(g)
+        for name, weight in result.model.weights.items()
+    )
+    assert np.corrcoef(mean, result.model.log_odds(g))[0, 1] == pytest.approx(1)
 
 
 def test_order_and_threads_change_nothing():
@@ -151,7 +209,7 @@ def test_the_command_writes_its_folder(tmp_path, pgrfast_cli):
     )
     assert done.exit_code == 0, done.output
     assert pd.read_csv(out / "predictions.csv")["sample"].tolist() == UNKNOWN
-    assert pd.read_csv(out / "models.csv")["method"].tolist() == ["knn", "ridge", "best"]
+    assert pd.read_csv(out / "models.csv")["method"].tolist() == ["knn", "ridge", "blend"]
     assert ",=1+1" not in (out / "held_out.csv").read_text()
     assert "<script>alert" not in (out / "report.html").read_text()
     record = json.loads((out / "run.json").read_text())

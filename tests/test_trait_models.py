@@ -223,6 +223,22 @@ def test_the_most_informative_markers_are_those_of_the_f_test():
     assert set(ours) == set(varied[np.argsort(-f_values)[:30]])
 
 
+def test_markers_are_ranked_on_the_plants_that_have_a_call():
+    x, y = PATCHY.to_dosage()[TRAIN], SIGNS[TRAIN]
+    explained = np.zeros(x.shape[1])
+    for marker in np.flatnonzero(np.nanstd(x, axis=0)):
+        called = x[:, marker] >= 0
+        line = np.polyfit(x[called, marker], y[called], 1)
+        explained[marker] = np.polyval(line, x[called, marker]).var() * called.sum()
+    (ours,) = most_informative(PATCHY, (SIGNS * TRAIN)[None], 30, threads=2)
+    assert_allclose(explained[ours], np.sort(explained)[:-31:-1], rtol=1e-4)
+
+
+def test_the_forest_tries_a_smaller_share_of_a_dense_panel():
+    tries = [Recipe().grid("rf", markers)["mtry"] for markers in (175, 36_901, 100_000)]
+    assert tries == [[6, 26], [32, 128], [39, 158]]
+
+
 def test_measures_are_scikit_learns():
     scores, folds = DOSAGE[:, 0] - 1, np.arange(len(SIGNS)) % 2
     for fold, (ter, fpr, fnr, area) in enumerate(measure_folds(scores, SIGNS, folds, -1)):

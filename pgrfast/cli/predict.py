@@ -39,8 +39,8 @@ def command(
 ) -> None:
     """Predict a two-valued trait for plants with no phenotype.
 
-    Compares five models by cross-validation, gives each unphenotyped plant a probability from the
-    best, and lists the records that the markers contradict.
+    Compares six models by cross-validation, gives each unphenotyped plant a probability from a
+    blend of the best, and lists the records that the markers contradict.
     """
     from pgrfast.io.result_folder import begin_checksums
     from pgrfast.studies.prediction import predict
@@ -55,8 +55,9 @@ def command(
     result = predict(data.genotypes, data.labels, groups=groups, **settings)
     result.save(output, force=force)
 
-    table = result.models[["method", "auc", "ter", "fpr", "fnr", "log_loss"]]
-    progress.note(table.to_string(index=False, float_format="{:.3f}".format))
+    table = result.models[["method", "auc", "ter", "fpr", "fnr", "log_loss", "weight"]]
+    table = table.rename(columns={"ter": "error", "fpr": "false_pos", "fnr": "false_neg"})
+    progress.note(table.to_string(index=False, float_format="{:.3f}".format, na_rep=""))
     right = " and ".join(
         f"{count:,} of {result.trait.counts[value]:,} {value!r}"
         for value, count in result.called_rightly.items()
@@ -64,6 +65,6 @@ def command(
     progress.note(
         f"Held-out plants called as recorded: {right} (AUC {result.accuracy['auc']:.3f}). "
         f"The other {len(result.rescore):,} are in rescore.csv, the worst first.\n"
-        f"Predicted {len(result.predictions):,} plants with {result.method}; the probabilities are "
+        f"Predicted {len(result.predictions):,} plants; the probabilities are "
         f"of {result.trait.positive_value!r}.\nOpen {output / 'report.html'}"
     )

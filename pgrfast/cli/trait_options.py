@@ -36,7 +36,8 @@ trait_options = together(
         multiple=True,
         metavar="LIST",
         callback=lambda ctx, param, given: given or None,
-        help="Some of knn,rf,ridge,svm-linear,svm-rbf.  [default: all]",
+        help="Some of knn,rf,ridge,svm-linear,svm-rbf, and ridge-top (on the best markers).  "
+        "[default: all; in a study, the first five]",
     ),
     click.option(
         "--positive",

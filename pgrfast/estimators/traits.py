@@ -55,7 +55,7 @@ class _TraitClassifier(GenotypeClassifier):
             seed=seed_of(self.random_state),
             threads=self.threads,
         )
-        self.best_params_ = self.model_.setting
+        self.best_params_ = self.model_.settings[method]
 
     def _weights(self, new: Genotypes) -> NDArray[Any]:
         return probability(np.outer(self.model_.log_odds(new, self.threads), [-1, 1]))

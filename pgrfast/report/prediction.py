@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 def save_prediction(result: "Prediction", folder: PathLike, force: bool) -> None:
     trait = result.trait
-    found = {"method": result.method, "setting": result.model.setting, **result.accuracy}
+    found = {"weights": result.model.weights, "settings": result.model.settings, **result.accuracy}
     found |= {"trained_on": trait.counts, "predicted": len(result.predictions)}
     run = Run(
         "predict", result.options, result.seed, trait.inputs, trait.dropped, result.notes, found
@@ -68,7 +68,7 @@ def _verdict(result: "Prediction") -> str:
         "how well new families are predicted, name them with --group-column."
     )
     return (
-        f"Model: {TITLES[result.method]}. In {result.options['folds']}-fold cross-validation, "
+        f"Model: {result.model_summary}. In {result.options['folds']}-fold cross-validation, "
         f"{right} were called as recorded. Calling every plant “{trait.values[0]}” would get "
         f"{guessing:.1%} wrong. {kin}"
     )
@@ -109,7 +109,7 @@ def _rescore(result: "Prediction") -> list[Block]:
 def _models(result: "Prediction", plots: list[str]) -> list[Block]:
     rows = result.models
     columns = {
-        "Model": [TITLES.get(name, "The best, chosen in each fold") for name in rows["method"]],
+        "Model": [TITLES.get(name, "Their blend") for name in rows["method"]],
         "AUC": rows["auc"],
         "± s.e.": rows["auc_se"],
         "Error": rows["ter"],
@@ -117,14 +117,14 @@ def _models(result: "Prediction", plots: list[str]) -> list[Block]:
         "False negative": rows["fnr"],
         "Log loss": rows["log_loss"],
         "Tuned to": rows["setting"],
-        "Used": ["yes" if chosen else "" for chosen in rows["chosen"]],
+        "Weight": rows["weight"],
     }
     formats = dict.fromkeys(["AUC", "± s.e.", "Log loss"], ".3f")
-    formats |= dict.fromkeys(["Error", "False positive", "False negative"], ".1%")
+    formats |= dict.fromkeys(["Error", "False positive", "False negative", "Weight"], ".1%")
     return [
-        "The model with the least log loss is used, but a narrow win over the forest does not "
-        "count. The best of several looks better than it is, so the last row repeats the choice "
-        "without each fold and judges it on that fold: that is the accuracy to expect. "
+        "The less a model's log loss, the more weight it has in the predictions. The best of "
+        "several looks better than it is, so the last row sets the weights without each fold and "
+        "is judged on that fold: that is the accuracy to expect. "
         f"“{result.trait.positive_value}” counts as positive.",
         Table(columns, formats=formats),
         Figure(
@@ -154,8 +154,8 @@ def _reliability_plot(result: "Prediction") -> str:
     fifths = result.reliability()
     return line_plot(
         fifths["expected"],
-        {"ideal": fifths["expected"], result.method: fifths["observed"]},
-        Palette(result.options["method"]),
+        {"ideal": fifths["expected"], "blend": fifths["observed"]},
+        Palette([*result.options["method"], "blend"]),
         x_label="Predicted probability",
         y_label="Share recorded as positive",
         title="Reliability",

@@ -11,22 +11,23 @@ from numpy.typing import NDArray
 from pgrfast import progress
 from pgrfast.errors import InputError, some_of
 from pgrfast.genotypes import Genotypes
-from pgrfast.io.passport import LabelSource, join_labels
-from pgrfast.io.spelling import fold
+from pgrfast.io.passport import LabelSource
 from pgrfast.output import PathLike
 from pgrfast.parallel import resolve_threads
 from pgrfast.quality import well_called
-from pgrfast.studies.trait_data import MIN_FOLDS, Trait, load_trait
+from pgrfast.studies.trait_data import Trait, load_trait
+from pgrfast.studies.trait_groups import fold_groups
+from pgrfast.traits.blend import blend
 from pgrfast.traits.calibration import probability
-from pgrfast.traits.fitted import FittedModel, fit_choice
-from pgrfast.traits.folds import Folds, grouped_folds, remaining_folds, stratified_folds
+from pgrfast.traits.fitted import FittedModel, fit_blend
+from pgrfast.traits.folds import Folds, grouped_folds, remaining_folds
 from pgrfast.traits.grids import Grids
 from pgrfast.traits.methods import TITLES, Recipe, method_names, prepare_models
 from pgrfast.traits.metrics import MEASURES, measure_folds, roc_curve
-from pgrfast.traits.model import Job, Scores, describe_setting
-from pgrfast.traits.tuning import Nesting, Validation, choose, choose_method
+from pgrfast.traits.model import Job, Scores, Signs, describe_setting
+from pgrfast.traits.tuning import Nesting, Validation, choose
 
-BEST = "best"  # the row of `models` for "take whichever method validates best"
+BLEND = "blend"  # the last row of `models`
 
 
 @dataclass(frozen=True, repr=False)
@@ -37,16 +38,14 @@ class Prediction:
         predictions: A probability for each plant that was not trained on.
         rescore: The plants whose held-out prediction contradicts their record, the worst first.
         held_out: Every training plant's fold and held-out probabilities.
-        models: Each method's cross-validated accuracy, and last that of choosing among them.
-        method: The method that made the predictions.
-        model: That method, fitted to all training plants.
+        models: Each method's cross-validated accuracy and weight, and last the blend's accuracy.
+        model: The blend that made the predictions, fitted to all training plants.
     """
 
     predictions: pd.DataFrame
     rescore: pd.DataFrame
     held_out: pd.DataFrame
     models: pd.DataFrame
-    method: str
     model: FittedModel
     trait: Trait
     options: dict[str, Any]
@@ -55,12 +54,18 @@ class Prediction:
 
     def __repr__(self) -> str:
         count, auc = len(self.predictions), self.accuracy["auc"]
-        return f"<Prediction: {count:,} plants by {self.method}, cross-validated AUC {auc:.3f}>"
+        return f"<Prediction: {count:,} plants, cross-validated AUC {auc:.3f}>"
 
     @property
     def accuracy(self) -> dict[str, float]:
-        """What to expect of the predictions; it allows for the method's having been chosen."""
+        """What to expect of the predictions; it allows for the weights' having been chosen."""
         return {name: float(self.models[name].iloc[-1]) for name in MEASURES}
+
+    @property
+    def model_summary(self) -> str:
+        """The methods that made the predictions, such as "rf 70%, ridge 30%"."""
+        weights = sorted(self.model.weights.items(), key=lambda item: -item[1])
+        return ", ".join(f"{name} {weight:.0%}" for name, weight in weights)
 
     @property
     def called_rightly(self) -> dict[str, int]:
@@ -109,15 +114,17 @@ def predict(
 ) -> Prediction:
     """Compare models of a two-valued trait, and predict the unphenotyped plants with the best.
 
-    Markers, settings, probabilities and the method are all chosen anew inside each training set,
+    Models that do about as well are blended, and one that is clearly better is used alone.
+    Markers, settings, probabilities and weights are all chosen anew inside each training set,
     so the accuracy reported is that of the whole procedure on plants it has not seen. Time and
-    memory grow with the square of the phenotyped plants. Only the forest rereads the markers.
+    memory grow with the square of the phenotyped plants.
 
     Args:
         genotypes: All plants, phenotyped or not.
         labels: A mapping from ID to the trait's value, or the path of a table.
-        method: Some of knn, rf, ridge, svm-linear and svm-rbf; by default all.
-        groups: A mapping from ID to family or line. Each is kept within one fold.
+        method: Some of knn, rf, ridge, ridge-top, svm-linear and svm-rbf; by default all.
+        groups: A mapping from ID to family or line. Each is kept within one fold, as
+            duplicate genotypes always are.
         positive: The value whose probability is given; by default the commoner.
         folds: Of the cross-validation. Tuning within a fold uses the other folds.
         top_markers: Fit on only this many markers, those that best explain the trait.
@@ -134,12 +141,9 @@ def predict(
     if seed < 0:
         raise InputError(f"The seed must be 0 or more, not {seed}.")
     trait = load_trait(genotypes, labels, positive, folds)
-    notes = list(trait.notes)
-    rng = np.random.default_rng(seed)
-    if groups is None:
-        split = stratified_folds(trait.signs, folds, rng)
-    else:
-        split = _split_by_group(trait, groups, folds, rng, notes)
+    kept_whole, notes = fold_groups(trait, groups, folds, threads)
+    notes = [*trait.notes, *notes]
+    split = grouped_folds(trait.signs, kept_whole, folds, np.random.default_rng(seed))
 
     recipe = Recipe(grids=grids or {}, top_markers=top_markers)
     models = prepare_models(methods, trait.genotypes, recipe, threads)
@@ -147,21 +151,15 @@ def predict(
     validations = {}
     for name, model in models.items():
         with progress.task(TITLES[name], nesting.n_fits) as advance:
-            validations[name] = nesting.validate(
-                model, Job(seed, threads, advance), by_errors=False
-            )
+            validations[name] = nesting.validate(model, Job(seed, threads, advance))
     choices = {name: choose(done.all_scores, trait.signs) for name, done in validations.items()}
-    winner = choose_method(choices)
     with progress.task("Fitting to all plants", None) as advance:
         job = Job(seed, threads, advance)
-        fitted = fit_choice(models[winner], choices[winner], trait.genotypes, trait.signs, job)
+        fitted = fit_blend(models, choices, trait.genotypes, trait.signs, job)
 
     scores = {name: done.scores for name, done in validations.items()}
-    scores[BEST] = _scores_of_fold_winners(validations, split)
-    settings = {
-        name: describe_setting(models[name].settings[choices[name].setting]) for name in models
-    }
-    comparison = _comparison(trait, scores, split, settings, winner)
+    scores[BLEND] = _blended_scores(validations, trait.signs, split)
+    comparison = _comparison(trait, scores, split, fitted)
     held_out = _held_out_table(trait, scores, split)
     predictions = _predictions(genotypes, trait, fitted, threads)
     for note in _cautions(comparison, predictions):
@@ -175,49 +173,25 @@ def predict(
         "top_markers": top_markers,
         "grids": {name: recipe.grid(name, top_markers or genotypes.shape[1]) for name in methods},
     }
-    rescore = _contradicted(trait, scores[BEST])
+    rescore = _contradicted(trait, scores[BLEND])
     return Prediction(
-        predictions, rescore, held_out, comparison, winner, fitted, trait, options, seed, notes
+        predictions, rescore, held_out, comparison, fitted, trait, options, seed, notes
     )
 
 
-def _split_by_group(
-    trait: Trait, groups: LabelSource, n_folds: int, rng: np.random.Generator, notes: list[str]
-) -> Folds:
-    with progress.verbose(False):
-        joined = join_labels(groups, trait.genotypes.samples)
-    # "Line 7" and "line7" are one family. The last entry serves the code -1.
-    _, merged = np.unique([fold(name) for name in joined.classes], return_inverse=True)
-    codes = np.append(merged, -1)[joined.codes]
-    if (alone := np.flatnonzero(codes < 0)).size:
-        codes[alone] = codes.max() + 1 + np.arange(len(alone))
-        names = some_of(trait.genotypes.samples[row] for row in alone)
-        notes.append(f"In no group, so each counted as its own ({len(alone):,}): {names}.")
-        progress.note(notes[-1])
-    if (n_groups := codes.max() + 1) < n_folds:
-        remedy = f"--folds {n_groups} or finer groups" if n_groups >= MIN_FOLDS else "finer groups"
-        raise InputError(f"There are only {n_groups} groups for {n_folds} folds. Use {remedy}.")
-    split = grouped_folds(trait.signs, codes, n_folds, rng)
-    for sign, value in zip((1, -1), trait.values, strict=True):
-        if (count := len(set(split[trait.signs == sign]))) < MIN_FOLDS:
-            raise InputError(
-                f"With groups kept whole, the value {value!r} falls in only {count} of the folds. "
-                f"It must be in {MIN_FOLDS}: to fit, to tune and to judge. Use finer groups."
-            )
-    return split
-
-
-def _scores_of_fold_winners(validations: Mapping[str, Validation], split: Folds) -> Scores:
-    """Each plant's score by the method that did best without the plant's fold."""
+def _blended_scores(validations: Mapping[str, Validation], signs: Signs, split: Folds) -> Scores:
+    """Each plant's score by the blend that was chosen without the plant's fold."""
     scores = np.empty(len(split))
-    for left_out in range(split.max() + 1):
-        winner = choose_method({name: done.choices[left_out] for name, done in validations.items()})
-        scores[split == left_out] = validations[winner].scores[split == left_out]
+    for fold in range(split.max() + 1):
+        held_out = split == fold
+        choices = {name: done.choices[fold] for name, done in validations.items()}
+        by_method = {name: done.scores[held_out] for name, done in validations.items()}
+        scores[held_out] = blend(choices, signs[~held_out]).log_odds(by_method)
     return scores
 
 
 def _comparison(
-    trait: Trait, scores: Mapping[str, Scores], split: Folds, settings: dict[str, str], winner: str
+    trait: Trait, scores: Mapping[str, Scores], split: Folds, fitted: FittedModel
 ) -> pd.DataFrame:
     rows = []
     for name, log_odds in scores.items():
@@ -235,8 +209,8 @@ def _comparison(
                 "fnr": fnr,
                 "log_loss": np.logaddexp(0, -trait.signs * log_odds).mean(),
                 "folds_without_auc": areas.isna().sum(),
-                "chosen": name == winner,
-                "setting": settings.get(name, ""),
+                "weight": np.nan if name == BLEND else fitted.weights.get(name, 0.0),
+                "setting": describe_setting(fitted.settings.get(name, {})),
             }
         )
     return pd.DataFrame(rows)
@@ -248,8 +222,8 @@ def _held_out_table(trait: Trait, scores: Mapping[str, Scores], split: Folds) ->
         {
             "sample": trait.genotypes.samples,
             "label": trait.called(trait.signs),
-            "predicted": trait.called(scores[BEST]),
-            "probability": chances.pop(BEST),
+            "predicted": trait.called(scores[BLEND]),
+            "probability": chances.pop(BLEND),
             "probability_of": trait.positive_value,
             "fold": split + 1,
             **chances,

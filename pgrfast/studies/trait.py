@@ -16,9 +16,10 @@ from pgrfast.studies.checkpoint import Checkpoint, Results, digest
 from pgrfast.studies.replicates import check_replicates, run_replicates
 from pgrfast.studies.statistics import Comparison, compare_methods
 from pgrfast.studies.trait_data import Trait, load_trait
+from pgrfast.studies.trait_groups import fold_groups
 from pgrfast.studies.trait_replicates import Experiment, run_batch
-from pgrfast.traits.grids import Grids
-from pgrfast.traits.methods import Recipe, method_names, prepare_models
+from pgrfast.traits.grids import WHOLE_NUMBERS, Grids
+from pgrfast.traits.methods import PAPER_METHODS, Recipe, method_names, prepare_models
 from pgrfast.traits.metrics import MEASURES
 from pgrfast.traits.model import Model
 from pgrfast.workers import Preference
@@ -111,7 +112,7 @@ def simulate_trait(
         genotypes: Samples without a label are left out.
         labels: A mapping from ID to the trait's value, or the path of a table.
         replicates: How often the cross-validation is repeated at each rate.
-        method: Some of knn, rf, ridge, svm-linear and svm-rbf; by default all.
+        method: Some of knn, rf, ridge, svm-linear and svm-rbf, by default all; or ridge-top.
         paper: Follow the paper: unstratified folds, Weka's scaling, grids for a few hundred
             markers, and tuning by error rate. By default models are tuned as in `predict`.
         rates: The shares of labels to flip, from 0 to 0.5.
@@ -128,7 +129,10 @@ def simulate_trait(
     >>> study.summary.query("noise == 0")["auc"].round(2).tolist()
     [1.0, 1.0, 1.0, 1.0, 1.0]
     """
-    methods, noise = method_names(method), _checked_rates(rates)
+    methods, noise = (
+        method_names(PAPER_METHODS if method is None else method),
+        _checked_rates(rates),
+    )
     counts = sorted({int(count) for count in top_markers}, reverse=True)
     check_replicates(replicates)
     trait = load_trait(genotypes, labels, positive, folds)
@@ -145,6 +149,10 @@ def simulate_trait(
         "folds": int(folds),
         "grids": {name: recipe.grid(name, genotypes.shape[1]) for name in methods},
     }
+    groups, notes = (
+        (None, []) if paper else fold_groups(trait, None, folds, resolve_threads(threads))
+    )
+    trait = replace(trait, notes=[*trait.notes, *notes])
     models = prepare_models(methods, trait.genotypes, recipe, resolve_threads(threads))
     for count in counts:
         reduced = prepare_models(on_subsets, trait.genotypes, replace(recipe, top_markers=count), 1)
@@ -155,7 +163,7 @@ def simulate_trait(
     pairs = len(trait.signs) ** 2
     cells = run_replicates(
         run_batch,
-        Experiment(models, trait.signs, trait.positive, folds, paper),
+        Experiment(models, trait.signs, trait.positive, folds, paper, groups),
         [(rate,) for rate in noise],
         replicates,
         seed=seed,
@@ -213,7 +221,7 @@ def _replicate_table(
         }
     )
     known = pd.DataFrame([setting for one in models.values() for setting in one.settings])
-    known = known.astype({name: "Int64" for name in ("k", "mtry", "trees") if name in known})
+    known = known.astype({name: "Int64" for name in WHOLE_NUMBERS if name in known})
     first = np.cumsum([0, *(len(one.settings) for one in models.values())])
     return table.join(known.iloc[first[model] + settings.ravel()].reset_index(drop=True))
 

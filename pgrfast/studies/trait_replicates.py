@@ -7,7 +7,7 @@ import numpy as np
 from pgrfast.studies.checkpoint import Results
 from pgrfast.studies.noise import corrupt
 from pgrfast.studies.replicates import Cell, Seeds
-from pgrfast.traits.folds import Folds, random_folds, stratified_folds
+from pgrfast.traits.folds import Folds, Groups, grouped_folds, random_folds
 from pgrfast.traits.metrics import measure_folds
 from pgrfast.traits.model import Job, Model, Signs
 from pgrfast.traits.tuning import Nesting
@@ -24,6 +24,7 @@ class Experiment:
     positive: int
     n_folds: int
     paper: bool
+    groups: Groups | None = None  # of duplicates, which share a fold
 
     def draw(self, rate: float, rng: np.random.Generator) -> tuple[Signs, Folds, Folds]:
         """The noisy labels, the outer folds and their inner folds, which all models share."""
@@ -32,9 +33,11 @@ class Experiment:
         if self.paper:
             outer = random_folds(len(noisy), self.n_folds, rng)
         else:
-            outer = stratified_folds(self.truth, self.n_folds, rng)
+            outer = grouped_folds(self.truth, self.groups, self.n_folds, rng)
         trainings = (noisy * (outer != fold) for fold in range(self.n_folds))
-        inner = np.stack([stratified_folds(signs, INNER_FOLDS, rng) for signs in trainings])
+        inner = np.stack(
+            [grouped_folds(signs, self.groups, INNER_FOLDS, rng) for signs in trainings]
+        )
         return noisy, outer, inner
 
 

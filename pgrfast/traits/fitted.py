@@ -1,6 +1,8 @@
-"""A tuned and calibrated model, ready for new samples."""
+"""Tuned and calibrated models, ready for new samples."""
 
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -8,8 +10,10 @@ from pgrfast.errors import InputError
 from pgrfast.genotypes import Genotypes
 from pgrfast.parallel import resolve_threads
 from pgrfast.sites import Sites
+from pgrfast.traits.blend import blend
 from pgrfast.traits.calibration import Calibration
 from pgrfast.traits.folds import stratified_folds
+from pgrfast.traits.geometry import DistanceScorer
 from pgrfast.traits.methods import Recipe, method_names, prepare_models
 from pgrfast.traits.model import Job, Model, Scorer, Scores, Setting, Signs
 from pgrfast.traits.tuning import Choice, choose, cross_validate
@@ -19,7 +23,8 @@ from pgrfast.traits.tuning import Choice, choose, cross_validate
 class FittedModel:
     """Picklable. It keeps the training genotypes, since new samples are compared with them."""
 
-    setting: Setting
+    weights: dict[str, float]  # of each method that has a say
+    settings: dict[str, Setting]  # of every method
     scorer: Scorer
     calibration: Calibration
     sites: Sites  # of the training genotypes
@@ -40,15 +45,54 @@ class FittedModel:
         return log_odds
 
 
-def fit_choice(
-    model: Model, choice: Choice, genotypes: Genotypes, signs: Signs, job: Job
+@dataclass(frozen=True)
+class _WeightedSum:
+    """Of functions that take the same arguments."""
+
+    terms: list[tuple[float, Callable[..., Scores]]]
+
+    def __call__(self, *arguments: Any) -> Scores:
+        return np.asarray(sum(weight * score(*arguments) for weight, score in self.terms))
+
+
+def fit_blend(
+    models: Mapping[str, Model],
+    choices: Mapping[str, Choice],
+    genotypes: Genotypes,
+    signs: Signs,
+    job: Job,
 ) -> FittedModel:
-    """Fit a model that was prepared from `genotypes`, with the setting that tuning chose."""
-    scorer = model.fit(signs, choice.setting, job)
-    base = float(np.log(np.sum(signs > 0) / np.sum(signs < 0)))
+    """Fit and blend models that were prepared from `genotypes`, as tuning chose."""
+    blended, terms, offset = blend(choices, signs), [], 0.0
+    for name, weight in blended.weights.items():
+        choice = choices[name]
+        terms.append(
+            (weight * choice.calibration.slope, models[name].fit(signs, choice.setting, job))
+        )
+        offset += weight * choice.calibration.offset
+    curve = blended.calibration
     return FittedModel(
-        model.settings[choice.setting], scorer, choice.calibration, genotypes.sites, base
+        blended.weights,
+        {name: models[name].settings[choice.setting] for name, choice in choices.items()},
+        _sum_of_scorers(terms),
+        Calibration(curve.slope, curve.slope * offset + curve.offset),
+        genotypes.sites,
+        float(np.log(np.sum(signs > 0) / np.sum(signs < 0))),
     )
+
+
+def _sum_of_scorers(terms: list[tuple[float, Scorer]]) -> Scorer:
+    """Those that start from the same distances measure each new sample once."""
+    total, by_space = _WeightedSum([]), {}
+    for weight, scorer in terms:
+        if not isinstance(scorer, DistanceScorer):
+            total.terms.append((weight, scorer))
+            continue
+        if scorer.space not in by_space:
+            by_space[scorer.space] = _WeightedSum([])
+            total.terms.append((1, replace(scorer, rule=by_space[scorer.space])))
+        by_space[scorer.space].terms.append((weight, scorer.rule))
+    return total
 
 
 def fit_model(
@@ -73,8 +117,11 @@ def fit_model(
     recipe, threads = recipe or Recipe(), resolve_threads(threads)
     by_id = np.argsort(genotypes.samples)
     genotypes, signs = genotypes.select(samples=by_id), signs[by_id].astype(np.int8)
-    (model,) = prepare_models(method_names([method]), genotypes, recipe, threads).values()
+    models = prepare_models(method_names([method]), genotypes, recipe, threads)
     job = Job(seed, threads)
     split = stratified_folds(signs, folds, np.random.default_rng(seed))
-    choice = choose(cross_validate(model, signs, split, job), signs)
-    return fit_choice(model, choice, genotypes, signs, job)
+    choices = {
+        name: choose(cross_validate(model, signs, split, job), signs)
+        for name, model in models.items()
+    }
+    return fit_blend(models, choices, genotypes, signs, job)

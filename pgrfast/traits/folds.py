@@ -6,6 +6,7 @@ from numpy.typing import NDArray
 from pgrfast.traits.model import Signs
 
 Folds = NDArray[np.intp]  # -1 for a sample that takes no part
+Groups = NDArray[np.intp]  # numbered from 0
 
 
 def random_folds(n_samples: int, n_folds: int, rng: np.random.Generator) -> Folds:
@@ -21,12 +22,13 @@ def stratified_folds(signs: Signs, n_folds: int, rng: np.random.Generator) -> Fo
 
 
 def grouped_folds(
-    signs: Signs, groups: NDArray[np.intp], n_folds: int, rng: np.random.Generator
+    signs: Signs, groups: Groups | None, n_folds: int, rng: np.random.Generator
 ) -> Folds:
     """Keep each group whole. Largest first, each goes where its classes are scarcest so far."""
-    shares = np.column_stack(
-        [np.bincount(groups, signs == sign) / np.sum(signs == sign) for sign in (1, -1)]
-    )
+    if groups is None:
+        return stratified_folds(signs, n_folds, rng)
+    counts = np.column_stack([np.bincount(groups, signs == sign) for sign in (1, -1)])
+    shares = counts / np.maximum(1, counts.sum(0))
     shuffled = rng.permutation(len(shares))
     load = np.zeros((n_folds, 2))
     fold_of_group = np.empty(len(shares), np.intp)
@@ -34,7 +36,7 @@ def grouped_folds(
         fold = np.lexsort([load.sum(1), (load * shares[group]).sum(1)])[0]
         load[fold] += shares[group]
         fold_of_group[group] = fold
-    return fold_of_group[groups]
+    return np.where(signs != 0, fold_of_group[groups], -1)
 
 
 def remaining_folds(folds: Folds) -> Folds:

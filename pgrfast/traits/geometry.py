@@ -18,6 +18,8 @@ from pgrfast.traits.unpacked import expected_squared_distances, scaled_squared_d
 
 Scaling = Literal["dosage", "range", "standard"]
 
+BYTES_PER_PAIR = 9  # the distances, one kernel at a time, and a mask
+
 # With more markers than this many times a marker's missing calls, filling them gains no accuracy.
 _MARKERS_PER_MISSING_CALL = 30
 _PAIRS_PER_STRIP = 1 << 20
@@ -86,8 +88,7 @@ class Geometry:
 
     def __init__(self, space: Space, threads: int) -> None:
         n_samples = len(space.reference)
-        # The distances, one kernel at a time, and a mask.
-        memory.require(9 * n_samples**2, f"Fitting to {n_samples:,} samples")
+        memory.require(BYTES_PER_PAIR * n_samples**2, f"Fitting to {n_samples:,} samples")
         self.space = space
         self.squared = space.squared_distances(None, threads)
         np.fill_diagonal(self.squared, 0)

@@ -1,4 +1,4 @@
-"""The five methods by name, and how each is prepared from genotypes."""
+"""The methods by name, and how each is prepared from genotypes."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
@@ -19,9 +19,11 @@ TITLES = {
     "knn": "K nearest neighbours",
     "rf": "Random forest",
     "ridge": "Ridge logistic regression",
+    "ridge-top": "Ridge on the best markers",
     "svm-linear": "Linear SVM",
     "svm-rbf": "RBF SVM",
 }
+PAPER_METHODS = ("knn", "rf", "ridge", "svm-linear", "svm-rbf")
 
 
 @dataclass(frozen=True)
@@ -69,9 +71,9 @@ def prepare_models(
     grids = {method: recipe.grid(method, genotypes.shape[1]) for method in methods}
     if recipe.top_markers is not None:
         _check_marker_count(recipe.top_markers, genotypes.shape[1])
-        plain = replace(recipe, top_markers=None)
+        counts, plain = [recipe.top_markers], replace(recipe, top_markers=None)
         return {
-            method: TopMarkers(genotypes, recipe.top_markers, partial(_prepare_one, method, plain))
+            method: TopMarkers(genotypes, counts, partial(_prepare_one, method, plain))
             for method in methods
         }
     geometry_for = cache(lambda scaling: Geometry(Space(genotypes, scaling), threads))
@@ -84,6 +86,9 @@ def prepare_models(
             return RandomForest(
                 genotypes, geometry_for(scaling) if borrows else None, grid, threads
             )
+        if method == "ridge-top":
+            ridge = replace(recipe, grids={"ridge": {"C": grid["C"]}})
+            return TopMarkers(genotypes, grid["markers"], partial(_prepare_one, "ridge", ridge))
         if method == "knn":
             return NearestNeighbors(geometry_for(scaling), grid)
         return KernelMachine(kernels_for(scaling), grid, logistic=method == "ridge")

@@ -1,4 +1,4 @@
-"""What the five models have in common."""
+"""What the models have in common."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass

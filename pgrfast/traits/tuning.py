@@ -1,7 +1,5 @@
 """Nested cross-validation: a model's setting is chosen without the samples it is judged on."""
 
-import math
-from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,7 +11,6 @@ from pgrfast.traits.folds import Folds
 from pgrfast.traits.model import Job, Model, Scores, Signs
 
 _NEGLIGIBLE_LOSS = 1e-4  # the first setting within this of the best is taken
-_HEAD_START = math.log(100)
 
 
 @dataclass(frozen=True)
@@ -21,6 +18,7 @@ class Choice:
     setting: int
     loss: float  # added up over the samples; comparable between models
     calibration: Calibration
+    log_odds: Scores  # of the samples that it was chosen on
 
 
 @dataclass(frozen=True)
@@ -43,17 +41,8 @@ def choose(scores: Scores, signs: Signs, by_errors: bool = False) -> Choice:
     else:
         calibrations, losses = calibrate(scores, signs)
     best = int(np.argmax(losses <= losses.min() + _NEGLIGIBLE_LOSS))
-    return Choice(best, float(losses[best]) * len(signs), calibrations[best])
-
-
-def choose_method(choices: Mapping[str, Choice]) -> str:
-    """The method with the least loss, after the forest's head start.
-
-    With a few dozen plants in a class, a narrow win is mostly luck, and of the five the forest is
-    the safest bet. Another must make the held-out records 100 times as likely, which with thousands
-    of plants is next to no hurdle.
-    """
-    return min(choices, key=lambda name: choices[name].loss - _HEAD_START * (name == "rf"))
+    curve = calibrations[best]
+    return Choice(best, float(losses[best]) * len(signs), curve, curve.log_odds(scores[best]))
 
 
 def cross_validate(model: Model, signs: Signs, folds: Folds, job: Job) -> Scores:
@@ -88,7 +77,7 @@ class Nesting:
     def n_fits(self) -> int:
         return len(self._training)
 
-    def validate(self, model: Model, job: Job, by_errors: bool) -> Validation:
+    def validate(self, model: Model, job: Job, by_errors: bool = False) -> Validation:
         size = 16 * self._training.size * len(model.settings)
         memory.require(size, "Tuning", "Use fewer folds or a smaller grid.")
         scores = model.held_out_scores(self._training, job)
