@@ -66,5 +66,5 @@ def command(
         f"Held-out plants called as recorded: {right} (AUC {result.accuracy['auc']:.3f}). "
         f"The other {len(result.rescore):,} are in rescore.csv, the worst first.\n"
         f"Predicted {len(result.predictions):,} plants; the probabilities are "
-        f"of {result.trait.positive_value!r}.\nOpen {output / 'report.html'}"
+        f"of {result.trait.positive_value!r} (see --positive).\nOpen {output / 'report.html'}"
     )

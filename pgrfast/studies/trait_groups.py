@@ -34,7 +34,7 @@ def fold_groups(
         if _too_coarse(trait, joined, n_folds):
             outcome = "too many to keep within folds, so the accuracy does not hold for new plants"
         else:
-            groups, outcome = joined, "each kept in the fold of its like"
+            groups, outcome = joined, "kept together in cross-validation"
         notes.append(f"Duplicate genotypes ({len(parted):,}), {outcome}: {pairs}.")
     for note in notes:
         progress.note(note)

@@ -9,6 +9,7 @@ from pgrfast.distances import distance
 from pgrfast.genotypes import Genotypes
 
 _MARKERS = 4096  # enough to tell copies from kin
+_TIGHT = 0.1  # of the median distance; below the audit's, since all plants count as one species
 
 
 def duplicate_groups(genotypes: Genotypes, threads: int) -> NDArray[np.intp]:
@@ -22,6 +23,8 @@ def duplicate_groups(genotypes: Genotypes, threads: int) -> NDArray[np.intp]:
     first = np.arange(n_samples)
     linkage, one_species = Linkage(distances, first), np.zeros(n_samples, np.int32)
     called = genotypes.called_per_sample
-    for members in find_duplicates(distances, linkage, one_species, called, genotypes.shape[1]):
+    for members in find_duplicates(
+        distances, linkage, one_species, called, genotypes.shape[1], _TIGHT
+    ):
         first[members] = members.min()
     return first

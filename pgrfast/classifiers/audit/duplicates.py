@@ -58,7 +58,12 @@ class Linkage:
 
 
 def find_duplicates(
-    distances: Matrix, linkage: Linkage, labels: Codes, called: Indices, markers: int
+    distances: Matrix,
+    linkage: Linkage,
+    labels: Codes,
+    called: Indices,
+    markers: int,
+    tight: float = _TIGHT,
 ) -> list[Indices]:
     """The groups, each led by its best-called labelled sample. `called` counts calls by sample."""
     spread = spread_by_label(distances, linkage.order, labels)
@@ -66,7 +71,7 @@ def find_duplicates(
     size = np.bincount(labels[linkage.order] % len(spread), minlength=len(spread))
     grouped = np.zeros(len(labels), bool)
     groups = []
-    for run in linkage.clusters_apart(_TIGHT * spread.max()):
+    for run in linkage.clusters_apart(tight * spread.max()):
         members = linkage.order[run]
         if grouped[members[0]]:
             continue
@@ -74,7 +79,7 @@ def find_duplicates(
         label = np.argmax(spread * (votes == votes.max())) if votes.any() else -1
         width = float(_among(distances, members).max())
         shared = np.median(called[members]) ** 2 / markers
-        if width <= _TIGHT * spread[label] and (
+        if width <= tight * spread[label] and (
             shared * _divergence(width, spread[label]) >= np.log(size[label] / _CHANCE_MATCHES)
         ):
             grouped[members] = True
