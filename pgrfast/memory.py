@@ -4,11 +4,11 @@ import os
 import re
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache
-from pathlib import Path
 
+from pgrfast import cgroups
 from pgrfast.errors import InputError, LimitError
 
 BASELINE = 80_000_000  # Python with NumPy and h5py
@@ -65,6 +65,5 @@ def _machine_limit() -> int:
 
     limits = [os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")]
     limits.append(resource.getrlimit(resource.RLIMIT_AS)[0])
-    with suppress(OSError, ValueError):  # no container limit
-        limits.append(int(Path("/sys/fs/cgroup/memory.max").read_text()))
+    limits += [size for (size,) in cgroups.limits("memory.max")]
     return min(size for size in limits if size > 0)

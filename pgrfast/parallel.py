@@ -12,10 +12,10 @@ import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
-from contextlib import suppress
-from pathlib import Path
+from functools import cache
 from typing import Any, TypeVar
 
+from pgrfast import cgroups
 from pgrfast.arguments import whole_number
 
 Item = TypeVar("Item")
@@ -104,10 +104,12 @@ def ranges(total: int, step: int) -> list[slice]:
 
 def _usable_cores() -> int:
     cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-    with suppress(OSError, ValueError):  # no container quota
-        quota, period = Path("/sys/fs/cgroup/cpu.max").read_text().split()
-        cores = min(cores, math.ceil(int(quota) / int(period)))
-    return cores
+    return min([cores, *_core_quotas()])
+
+
+@cache
+def _core_quotas() -> list[int]:
+    return [math.ceil(quota / period) for quota, period in cgroups.limits("cpu.max")]
 
 
 def _joblib_backend() -> Any:

@@ -29,11 +29,13 @@ ALL = [
     estimators.RidgeLogisticClassifier(C=16),
     estimators.SupportVectorClassifier(C=4, gamma=0.5),
 ]
-NEED_FRACTIONS = ["check_decision_proba_consistency", "check_positive_only_tag_during_fit"]
 
 
-def needs_other_values(_):
-    return dict.fromkeys(NEED_FRACTIONS, "feeds fractions, which are no genotypes")
+def needs_other_values(estimator):
+    checks = ["check_positive_only_tag_during_fit"]
+    if hasattr(estimator, "decision_function"):
+        checks.append("check_decision_proba_consistency")
+    return dict.fromkeys(checks, "feeds fractions, which are no genotypes")
 
 
 @parametrize_with_checks(ALL, expected_failed_checks=needs_other_values)

@@ -14,7 +14,7 @@ from clusters import loopback_cluster
 from numpy.testing import assert_array_equal
 
 import pgrfast
-from pgrfast import datasets, errors, memory, parallel
+from pgrfast import cgroups, datasets, errors, memory, parallel
 
 
 @pytest.fixture(scope="module")
@@ -141,6 +141,17 @@ def test_a_job_that_cannot_fit_is_refused_with_its_figure():
     genotypes = pgrfast.Genotypes.from_dosage(np.zeros((50_000, 2)))
     with memory.limit("1G"), pytest.raises(errors.LimitError, match=r"20\.0 GB.*1\.0 GB"):
         pgrfast.distance(genotypes)
+
+
+def test_a_batch_job_is_bound_by_the_groups_above_it(tmp_path, monkeypatch):
+    (tmp_path / "job" / "step").mkdir(parents=True)
+    (tmp_path / "job" / "memory.max").write_text("4096\n")
+    (tmp_path / "job" / "step" / "memory.max").write_text("max\n")
+    (tmp_path / "membership").write_text("1:name=systemd:/\n0::/job/step\n")
+    monkeypatch.setattr(cgroups, "_ROOT", tmp_path)
+    monkeypatch.setattr(cgroups, "_MEMBERSHIP", tmp_path / "membership")
+    assert [*cgroups.limits("memory.max")] == [[4096]]
+    assert [*cgroups.limits("cpu.max")] == []
 
 
 def test_a_memory_limit_changes_no_result(tmp_path):

@@ -11,7 +11,7 @@ PACKAGE = Path(pgrfast.__file__).parent
 
 # From the bottom up, as in docs/architecture.md. Modules of one layer may use each other.
 LAYERS = [
-    "errors",
+    "cgroups errors",
     "_kernels arguments dask_backend memory output parallel progress workers",
     "alignment alleles blocks calls coding encoding genotypes hdf5 quality site_arrays sites"
     " stacking store summary datasets",

@@ -45,7 +45,11 @@ def start(arguments, prefix=(), **options):
 
 
 def contents(folder):
-    return {path.name: path.read_bytes() for path in folder.iterdir() if path.is_file()}
+    """Every file, apart from the command as it was typed."""
+    files = {path.name: path.read_bytes() for path in folder.iterdir() if path.is_file()}
+    if "run.json" in files:
+        files["run.json"] = json.loads(files["run.json"]) | {"command_line": None}
+    return files
 
 
 def test_the_command_equals_the_function(command, made, tmp_path, pgrfast_cli):
