@@ -36,7 +36,7 @@ def command(
     threads: int | None,
     seed: int,
 ) -> None:
-    """Build a neighbour-joining tree from genotypes or a distance matrix.
+    """Build a neighbour-joining tree from genotypes or a matrix.
 
     A matrix may be npy, h5, TSV, CSV or PHYLIP, as from `pgrfast distance`.
     """
