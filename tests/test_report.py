@@ -13,7 +13,7 @@ import pytest
 from browser import run_in_page
 
 from pgrfast.errors import OutputError
-from pgrfast.io.csv_tables import as_text, write_csv
+from pgrfast.io.csv_tables import as_text, write_csv, write_csv_parts
 from pgrfast.io.result_folder import Run, save_folder
 from pgrfast.report.page import (
     CHANCE,
@@ -85,13 +85,21 @@ def test_csv_reads_back(tmp_path):
         }
     )
     write_csv(tmp_path / "t.csv", frame)
-    with (tmp_path / "t.csv").open(encoding="utf-8", newline="") as file:
+    with (tmp_path / "t.csv").open(encoding="utf-8-sig", newline="") as file:
         assert list(csv.reader(file)) == [
             list(frame),
             ["007", "x", "0.3", "0.1", "1"],
             ['a,"b"\nc', "", "", "1.0", ""],
             ["×", "'=y", "-1.0", "2.0", "2"],
         ]
+
+
+@pytest.mark.parametrize(("name", "start"), [("Muller", b"id"), ("Müller", b"\xef\xbb\xbfid")])
+def test_only_a_csv_that_needs_a_byte_order_mark_has_one(name, start, tmp_path):
+    write_csv(tmp_path / "t.csv", {"id": [name]})
+    assert (tmp_path / "t.csv").read_bytes() == start + f"\n{name}\n".encode()
+    write_csv_parts(tmp_path / "t.csv", [{"id": ["a"]}, {"id": [name]}, {"id": [name]}])
+    assert (tmp_path / "t.csv").read_bytes() == start + f"\na\n{name}\n{name}\n".encode()
 
 
 def test_folder_and_record(tmp_path):

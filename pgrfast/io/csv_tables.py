@@ -1,6 +1,8 @@
 """Result tables as CSV files that are safe to open in a spreadsheet."""
 
+import codecs
 import csv
+import io
 import re
 from collections.abc import Iterable
 from pathlib import Path
@@ -36,18 +38,35 @@ def values_of(column: Any) -> list[Any]:
 
 
 def write_csv(path: Path, table: Columns) -> None:
-    """Write UTF-8 CSV, with missing values empty and an apostrophe before any would-be formula."""
+    """Write UTF-8 CSV, with missing values empty and an apostrophe before any would-be formula.
+
+    Excel needs a byte-order mark to read UTF-8. An ASCII file gets none, as it trips scripts.
+    """
     write_csv_parts(path, [table])
 
 
 def write_csv_parts(path: Path, parts: Iterable[Columns]) -> None:
     """`write_csv` for a long table, of which only a part at a time becomes Python objects."""
-    with path.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
-        writer = csv.writer(file, lineterminator="\n")
+    is_ascii = True
+    with path.open("w+b") as file:
         for number, part in enumerate(parts):
-            if number == 0:
-                writer.writerow(as_text(str(heading)) for heading, _ in part.items())
-            writer.writerows(zip(*(_cells(column) for _, column in part.items()), strict=True))
+            text = _lines(part, with_headings=number == 0)
+            if is_ascii and not text.isascii():
+                is_ascii = False
+                file.seek(0)
+                so_far = file.read()
+                file.seek(0)
+                file.writelines([codecs.BOM_UTF8, so_far])
+            file.write(text.encode(errors="backslashreplace"))
+
+
+def _lines(table: Columns, with_headings: bool) -> str:
+    buffer = io.StringIO()
+    writer = csv.writer(buffer, lineterminator="\n")
+    if with_headings:
+        writer.writerow(as_text(str(heading)) for heading, _ in table.items())
+    writer.writerows(zip(*(_cells(column) for _, column in table.items()), strict=True))
+    return buffer.getvalue()
 
 
 def as_text(text: str) -> str:
