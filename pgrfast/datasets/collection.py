@@ -63,6 +63,7 @@ def make_collection(
     duplicates: float = 0.05,
     missing: float = 0.05,
     drift: float = 0.1,
+    isolation: float = 0.0,
     skew: float = 1.0,
     allele_frequency: float = 0.2,
     genotyping_error: float = 0.0,
@@ -75,7 +76,9 @@ def make_collection(
     `mislabelled`, `hybrids` and `duplicates` are shares of the samples, and no sample is two of
     these. `missing` and `genotyping_error` are mean shares of the calls. `drift` is the mean FST
     between a species and its ancestor, and `allele_frequency` the mean in the first species.
-    Species k is 1 / k**skew as common as the first.
+    Each species then drifts alone by an FST of `isolation`. Without that, a species is about as
+    close to those that descend from it as to itself. Species k is 1 / k**skew as common as the
+    first.
 
     >>> collection = make_collection(100, 500, n_species=4, mislabelled=0.05)
     >>> collection.genotypes.shape, len(collection.mislabelled)
@@ -93,7 +96,8 @@ def make_collection(
 
     def draw_block(markers: slice) -> MarkerBlock:
         rng = np.random.default_rng([seed, 1, markers.start])
-        frequencies = _draw_frequencies(plan, markers.stop - markers.start, allele_frequency, rng)
+        size = markers.stop - markers.start
+        frequencies = _draw_frequencies(plan, size, allele_frequency, isolation, rng)
         dosage = _draw_dosage(plan, frequencies, ploidy, genotyping_error, rng)
         codes = (np.minimum(dosage, 1) if dominant else dosage) + np.uint8(1)
         codes *= ~_happens(np.outer(rng.exponential(size=len(codes)), plan.missing), rng)
@@ -144,7 +148,7 @@ def _draw_plan(
 
 
 def _draw_frequencies(
-    plan: _Plan, n_markers: int, mean: float, rng: np.random.Generator
+    plan: _Plan, n_markers: int, mean: float, isolation: float, rng: np.random.Generator
 ) -> NDArray[np.float64]:
     """Markers x species x populations."""
 
@@ -157,6 +161,8 @@ def _draw_frequencies(
     frequencies[:, 0] = rng.beta(2 * mean, 2 - 2 * mean, (n_markers, 1))
     for k in range(1, len(plan.fst)):
         frequencies[:, k] = drifted(frequencies[:, plan.ancestor[k], :1], plan.fst[k])
+    if isolation:
+        frequencies[:] = drifted(frequencies[:, :, :1], isolation)
     return drifted(frequencies, _POPULATION_FST)
 
 
