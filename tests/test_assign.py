@@ -65,7 +65,7 @@ def test_duplicates_among_the_new_and_of_unlabelled_references(bank):
 
 def test_hybrids_get_parents_and_no_name(bank):
     rows = assigned(*split(bank.genotypes, bank.hybrids), bank.labels)
-    expected = {sample: " × ".join(sorted(pair)) for sample, pair in bank.hybrids.items()}
+    expected = {sample: " x ".join(sorted(pair)) for sample, pair in bank.hybrids.items()}
     assert rows["hybrid_of"].to_dict() == expected
     assert set(rows["status"]) == {"hybrid"}
     assert rows["suggested"].isna().all()

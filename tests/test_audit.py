@@ -9,6 +9,7 @@ from pgrfast import Genotypes
 from pgrfast.classifiers.audit import rule
 from pgrfast.datasets import make_collection
 from pgrfast.errors import InputError, LimitError
+from pgrfast.report.audit_page import audit_files
 
 NOTHING_PLANTED = {"mislabelled": 0, "hybrids": 0, "duplicates": 0}
 
@@ -90,7 +91,7 @@ def test_planted_errors_hybrids_and_duplicates_are_found(options):
     copies = {*planted.duplicates, *planted.duplicates.values()}
     assert f1(rows["duplicate_group"].dropna().index, copies) >= 0.9
     assert all(rows["suggested"][k] == planted.species[k] for k in wrong & {*planted.mislabelled})
-    parents = {name: " × ".join(sorted(pair)) for name, pair in planted.hybrids.items()}
+    parents = {name: " x ".join(sorted(pair)) for name, pair in planted.hybrids.items()}
     assert f1(set(hybrids.items()), set(parents.items())) >= 0.8
 
 
@@ -184,7 +185,7 @@ def test_a_cross_is_flagged_with_its_parents_and_not_renamed(kind):
         cross = 2 * bank.gamete(cross)
     bank.add("cross", cross, None if kind == "unlabelled F1" else bank.species[0])
     rows = bank.rows()
-    assert rows["hybrid_of"].dropna().to_dict() == {"cross": " × ".join(bank.species[0:3:2])}
+    assert rows["hybrid_of"].dropna().to_dict() == {"cross": " x ".join(bank.species[0:3:2])}
     assert rows["status"]["cross"] == ("no_label" if kind == "unlabelled F1" else "doubtful")
     assert pd.isna(rows["suggested"]["cross"])
 
@@ -214,6 +215,56 @@ def test_a_sample_far_from_everything_is_said_to_be_so(stranger):
     assert pd.isna(rows["suggested"]["stranger"])
 
 
+def test_noise_is_no_hybrid_and_hides_none():
+    for seed in range(4):
+        bank = Bank(60, 2000, isolation=0.3, seed=seed)
+        mother, father = (bank.take(bank.members(k)[0]) for k in (0, 2))
+        bank.add("cross", bank.gamete(mother) + bank.gamete(father), bank.species[0])
+        for k in (0, 1):
+            bank.add(f"noise{k}", bank.rng.integers(3, size=2000), bank.species[k])
+        rows = bank.rows()
+        assert set(rows["hybrid_of"].dropna().index) == {"cross"}
+        assert set(rows.index[rows["far_from_all"]]) == {"noise0", "noise1"}
+
+
+def bank_with_a_species_between_two(label):
+    bank = Bank(160, 5000, isolation=0.3)
+    means = [np.mean([bank.dosage[k] for k in bank.members(code)], axis=0) for code in (0, 2)]
+    bank.add("between", 2 * bank.gamete(np.mean(means, axis=0)), label)
+    return bank
+
+
+def test_a_lone_species_between_two_others_is_no_hybrid():
+    row = bank_with_a_species_between_two("Lone").rows().loc["between"]
+    assert row["status"] == "unverifiable"
+    assert pd.isna(row["hybrid_of"])
+    assert "stands apart" in row["reason"]
+    row = bank_with_a_species_between_two(None).rows().loc["between"]
+    assert "lacks the heterozygosity" in row["reason"]
+
+
+def test_a_misspelt_name_is_pointed_out_and_casts_no_doubt_on_relatives():
+    bank = Bank()
+    mother = bank.members(0)[0]
+    other = bank.dosage[bank.members(0)[1]]
+    bank.add("sib", np.where(bank.rng.random(2000) < 0.7, bank.dosage[mother], other), "Typo")
+    rows = bank.rows()
+    assert set(rows.index) - with_status(rows, "confirmed") == {"sib"}
+    assert "misspelt" in rows["reason"]["sib"]
+
+
+def test_an_unlabelled_sample_outside_every_range_gets_no_name_as_in_assign():
+    bank = Bank(isolation=0.1)
+    original = bank.members(0)[0]
+    new = Genotypes.from_dosage([bank.miscalled(original, 0.2), bank.take(original)], "ab")
+    named = pgrfast.assign(new, bank.genotypes, bank.labels).accessions.set_index("sample")
+    for name, dosage in zip("ab", new.to_dosage(), strict=True):
+        bank.add(name, dosage, None)
+    rows = bank.rows().loc[["a", "b"]]
+    assert rows["suggested"].dropna().to_dict() == {"b": bank.species[0]}
+    assert named["suggested"].dropna().to_dict() == {"b": bank.species[0]}
+
+
 def test_poorly_called_samples_are_set_aside_and_are_nobodys_neighbour():
     bank = Bank()
     everyone = np.array([*bank.dosage.values()])
@@ -236,6 +287,19 @@ def test_inseparable_species_are_reported_once_as_a_pair():
         [bank.species[0], "Twin"]
     ]
     assert set(result.accessions["status"]) == {"confirmed"}
+
+
+def test_duplicates_named_for_an_inseparable_pair_are_not_renamed():
+    bank = Bank(200)
+    for sample in bank.members(0)[::2]:
+        bank.labels[sample] = "Twin"
+    original = bank.members(0)[0]
+    bank.add("copy", bank.dosage[original], "Twin")
+    rows = bank.rows()
+    assert not with_status(rows, "misclassified")
+    (doubted,) = with_status(rows, "doubtful")
+    assert doubted in (original, "copy")
+    assert "hardly separate" in rows["reason"][doubted]
 
 
 def test_results_depend_on_no_order_and_not_on_threads():
@@ -286,8 +350,12 @@ def test_microsatellites(tmp_path):
 @pytest.mark.parametrize("labels", ["aaaaaa", "abcdef"])
 def test_labels_that_nothing_can_check(labels):
     genotypes = Genotypes.from_dosage(np.random.default_rng(0).integers(3, size=(6, 50)))
-    rows = rows_of(genotypes, dict(zip(genotypes.samples, labels, strict=True)))
-    assert set(rows["status"]) == {"unverifiable"}
+    result = audit(genotypes, dict(zip(genotypes.samples, labels, strict=True)))
+    assert set(result.accessions["status"]) == {"unverifiable"}
+    assert result.headline == "None of the 6 accessions could be checked"
+    page = audit_files(result)["report.html"]
+    assert "Verify 6 accessions" in page
+    assert "Every label agrees" not in page
 
 
 def test_identical_samples_rename_nobody():

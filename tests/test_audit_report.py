@@ -5,6 +5,7 @@ import html
 import json
 import re
 from dataclasses import replace
+from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
@@ -12,16 +13,18 @@ from browser import run_in_page
 
 import pgrfast
 from pgrfast import Genotypes
+from pgrfast.curation.demo import run_demo
 from pgrfast.datasets import make_collection
 from pgrfast.report.audit_page import audit_files
 from pgrfast.report.itol import color_strip
+from pgrfast.report.terminal import audit_summary
 
 ODD_SPECIES = ["<img src=x onerror=document.title=1>", "=SUM(A1);'q\"", "a|b × {c} &amp; (d:1)"]
 ODD_IDS = ["</script><b>", "=1+1", "@x", "it's, (so):1;", 'say "a"', "a|b", "#7", "PI 1_2", "007"]
 
 
 def read_csv(path):
-    with path.open(encoding="utf-8", newline="") as file:
+    with path.open(encoding="utf-8-sig", newline="") as file:
         return list(csv.DictReader(file))
 
 
@@ -166,7 +169,9 @@ def test_the_page_says_what_else_to_do(bank):
     page = html.unescape(audit_files(result)["report.html"])
     for words in ("Settle 1 group of", "Trace 1 genotyped ID", "Genotype 1 accession again"):
         assert words in page
+    assert "Name 1 unlabelled accession" in page
     assert f"{copy} ({labels[copy]})" in page
+    assert "groups with conflicting labels: 1" in audit_summary(result, Path())
 
 
 @pytest.mark.parametrize("labels", ["aaa", "abc", "aab", ["a", None, None]])
@@ -175,6 +180,16 @@ def test_the_smallest_collections_have_a_page(labels):
     result = pgrfast.audit(genotypes, dict(zip(genotypes.samples, labels, strict=True)), trees=1)
     for name, content in audit_files(result).items():
         assert not re.search(r"\bnan\b", content), name
+
+
+@pytest.mark.parametrize("seed", [4, 5])
+def test_the_demo_is_clear_on_other_seeds_and_its_tables_are_ascii(seed, tmp_path):
+    result, score = run_demo(tmp_path / "demo", seed=seed)
+    tallies = [(int(found), int(total)) for found, total in re.findall(r"(\d+) of (\d+)", score)]
+    assert all(found == total > 0 for found, total in tallies)
+    counts = result.run.results
+    assert [counts["misclassified"], counts["doubtful"]] == [found for found, _ in tallies[:2]]
+    assert all(path.read_bytes().isascii() for path in (tmp_path / "demo").glob("*.csv"))
 
 
 def test_the_demo_finds_what_it_planted_and_its_commands_run(pgrfast_cli, tmp_path, monkeypatch):

@@ -82,6 +82,7 @@ def audit(
         "hybrids": int(findings.hybrids.found.sum()),
         "far_from_all": int(findings.far.sum()),
         "duplicate_groups": len(set(duplicates["duplicate_group"])),
+        "duplicate_conflicts": len(set(findings.judgement.unit[verdicts.conflict].tolist())),
         "inseparable_pairs": len(pairs["species"]),
     }
     dropped = {**run.dropped, "low_quality_samples": statuses["low_quality"]}

@@ -1,13 +1,12 @@
 """A simulated collection, audited and saved beside its inputs and its truth."""
 
-import numpy as np
+from collections import Counter
 
 from pgrfast import progress
 from pgrfast.curation.auditing import audit
 from pgrfast.curation.results import Audit
 from pgrfast.curation.tables import Columns
 from pgrfast.datasets import Collection, make_collection, write_vcf
-from pgrfast.distances import distance
 from pgrfast.io.csv_tables import write_csv
 from pgrfast.output import PathLike, atomic_folder, check_folder
 
@@ -25,7 +24,8 @@ def run_demo(
         _SAMPLES + _SPARE_SAMPLES,
         _MARKERS,
         _SPECIES + 1,
-        drift=0.2,
+        isolation=0.35,
+        skew=0.6,
         genotyping_error=0.002,
         seed=seed,
     )
@@ -50,7 +50,7 @@ def run_demo(
 
 def _divide(world: Collection) -> tuple[list[str], list[str]]:
     """The gene bank's accessions, which lack one species, and some new ones."""
-    absent = _most_distinct(world)
+    absent = Counter(world.species.values()).most_common()[-1][0]
     special = {*world.mislabelled, *world.hybrids, *world.duplicates, *world.duplicates.values()}
     strangers = [sample for sample, name in world.species.items() if name == absent]
     known = [
@@ -65,22 +65,10 @@ def _divide(world: Collection) -> tuple[list[str], list[str]]:
     return [sample for sample in known if sample not in spare], sorted(new)
 
 
-def _most_distinct(world: Collection) -> str:
-    """Of the smaller species, the one that lies farthest outside the range of every other."""
-    names, codes, sizes = np.unique(
-        [*world.species.values()], return_inverse=True, return_counts=True
-    )
-    shares = np.eye(len(names))[codes] / sizes
-    between = shares.T @ distance(world.genotypes) @ shares
-    ratios = between / between.diagonal()
-    np.fill_diagonal(ratios, np.inf)
-    return str(names[np.argmax(ratios.min(axis=1) * (sizes <= np.median(sizes)))])
-
-
 def _planted(world: Collection, held: list[str]) -> list[tuple[str, str, str]]:
     rows = [
         *((sample, "wrong label", world.species[sample]) for sample in world.mislabelled),
-        *((sample, "hybrid", " × ".join(sorted(pair))) for sample, pair in world.hybrids.items()),
+        *((sample, "hybrid", " x ".join(sorted(pair))) for sample, pair in world.hybrids.items()),
         *((sample, "duplicate", original) for sample, original in world.duplicates.items()),
     ]
     return [row for row in rows if row[0] in held]

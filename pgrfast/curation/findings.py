@@ -8,7 +8,9 @@ from pgrfast.classifiers.audit.arrays import Codes, Floats, Indices, Mask, Matri
 from pgrfast.classifiers.audit.blas import single_threaded_blas
 from pgrfast.classifiers.audit.duplicates import spread_by_label
 from pgrfast.classifiers.audit.rule import AuditRule, Judgement
+from pgrfast.curation.crosses import are_crosses
 from pgrfast.curation.hybrids import Hybrids, find_hybrids
+from pgrfast.curation.species_range import AT_THE_EDGE, OUTSIDE, excess
 from pgrfast.genotypes import Genotypes
 from pgrfast.neighbors import nearest_in_matrix
 
@@ -27,6 +29,8 @@ class Findings:
     labels: Codes
     judgement: Judgement
     hybrids: Hybrids
+    homozygous: Mask  # unlabelled hybrids that lack the heterozygosity of a cross
+    excess: Matrix  # beyond the range of the species it is most like, if no label vouches for it
     neighbours: Indices  # x NEIGHBOURS, labelled and no duplicates of it; -1 if there are too few
     distances: Matrix  # to those
     far: Mask  # from every labelled sample, by the measure of that sample's species
@@ -37,6 +41,17 @@ class Findings:
         """The most probable species."""
         return np.asarray(self.judgement.chances.argmax(axis=1))
 
+    @property
+    def atypical(self) -> Mask:
+        """Of those that no label vouches for: unlike the members of any other species."""
+        return np.asarray(self.far | (self.excess > AT_THE_EDGE))
+
+    @property
+    def unmatched(self) -> Mask:
+        """Unlabelled, as are its duplicates, and close to no species."""
+        unlabelled = self.labels[self.judgement.unit] < 0
+        return np.asarray(unlabelled & (self.far | (self.excess > OUTSIDE)))
+
 
 def examine(
     genotypes: Genotypes, distances: Matrix, labels: Codes, n_species: int, threads: int
@@ -46,22 +61,45 @@ def examine(
     everyone = np.arange(len(labels))
     weighing = AuditRule(distances, everyone, called, markers).weigh(labels, n_species, threads)
     judgement = weighing.judge()
-    votes = (judgement.unit == everyone) & (labels >= 0)
-    is_trusted = votes & (judgement.chances[everyone, labels] >= _TRUSTED)
+    unit = judgement.unit
+    votes = (unit == everyone) & (labels >= 0)
+    neighbours = _nearest(distances, votes)[unit]
+
+    def far_from_all(calls: Codes, hybrids: Mask) -> Mask:
+        reach = _reach(distances, np.where(votes & ~hybrids, calls, -1), n_species)
+        return _beyond(distances, np.where(votes, reach[calls], -np.inf), neighbours[:, 0], unit)
+
+    # One faulty sample among those that stand for a species would hide all its hybrids.
+    far = far_from_all(judgement.calls(labels), np.zeros_like(votes))
+    is_trusted = votes & ~far & (judgement.chances[everyone, labels] >= _TRUSTED)
     with single_threaded_blas():
         hybrids = find_hybrids(genotypes, labels, np.where(is_trusted, labels, -1), threads)
-    hybrids = Hybrids(hybrids.parents[judgement.unit], hybrids.share[judgement.unit])
+    hybrids = Hybrids(hybrids.parents[unit], hybrids.share[unit])
     if hybrids.found[votes].any():
         judgement = weighing.judge(hybrids.found)
+        far = far_from_all(judgement.calls(labels), hybrids.found)
 
-    calls = np.where(votes, judgement.calls(labels), -1)
-    neighbours = _nearest(distances, votes)[judgement.unit]
-    near = np.where(neighbours >= 0, distances[everyone[:, None], neighbours], np.nan)
-    pure = np.where(hybrids.found, -1, calls)
-    reach = np.where(votes, _reach(distances, pure, n_species)[calls], -np.inf)
-    far = _beyond(distances, reach, neighbours[:, 0], judgement.unit)
-    inseparable = _inseparable(judgement.resemblance, pure)
-    return Findings(labels, judgement, hybrids, neighbours, near, far & ~hybrids.found, inseparable)
+    # The rule takes every sample for one of the species. Those with no label to check may be none.
+    pure = np.where(votes & ~hybrids.found, judgement.calls(labels), -1)
+    members = np.where((pure == labels) & ~(far & judgement.verifiable), pure, -1)
+    unchecked = np.flatnonzero(~judgement.verifiable & ~judgement.verifiable[unit])
+    beyond, homozygous = np.zeros(len(labels)), np.zeros(len(labels), bool)
+    like = judgement.resemblance[unchecked].argmax(axis=1)
+    beyond[unchecked] = excess(distances, members, called, unchecked, like)
+    homozygous[unchecked] = ~are_crosses(genotypes, members, hybrids, unchecked)
+    # A species of its own is the simpler reason for lying between two others.
+    hybrids = hybrids.only(~homozygous | (labels[unit] < 0))
+    return Findings(
+        labels,
+        judgement,
+        hybrids,
+        homozygous=homozygous & hybrids.found,
+        excess=beyond,
+        neighbours=neighbours,
+        distances=np.where(neighbours >= 0, distances[everyone[:, None], neighbours], np.nan),
+        far=far & ~hybrids.found,
+        inseparable=_inseparable(judgement.resemblance, pure),
+    )
 
 
 def _nearest(distances: Matrix, among: Mask) -> Indices:

@@ -27,7 +27,7 @@ _ANCHORS = 700  # in all, unless that leaves a species fewer than:
 _LEAST_ANCHORS = 6
 _WORK = 3e10  # samples x anchors x markers, unless that leaves fewer than:
 _LEAST_MARKERS = 20_000
-_PENALTY = 0.3  # of the squared distance between neighbours
+_PENALTY = 3  # of the squared distance between neighbours
 _ROUNDS = 2
 _MIDWAY = 0.4
 _SUSPECT = 0.2  # an anchor this likely to be a hybrid sits out the next round
@@ -35,14 +35,14 @@ _CANDIDATES_AT_ONCE = 1000
 
 _LEAST_SHARE = 0.2  # of the lesser parent
 _MOST_ASIDE = 0.5  # squared distance of the memberships from the line, in lengths of the line
-_BORROWED = 3  # made-up members with the collection's variance, which steady a small species'
+_BORROWED = 6  # made-up members with the collection's variance, which steady a small species'
 _UNEXPLAINED = 0.1  # a species' members stray by this share of what the regression misses of it
 _LEAST_DEVIATION = 0.02
 # Degrees of freedom of Student's t. Widths have the heavier tails in real collections.
 _PLACE_FREEDOM, _WIDTH_FREEDOM = 30, 8
 
 _HYBRID_RATE, _RATE_WEIGHT = 0.01, 500  # as if seen in so many samples before the collection's
-_NEITHER_RATE = 0.001
+_NEITHER_RATE, _THIRD_SPECIES_WIDER = 0.001, 0.6
 _SLIP_RATE = 0.03
 _UNEVEN = 0.05  # how far a cross strays from those places, as where bands are dominant
 _PLACES = {0.5: 0.8, 0.25: 0.1, 0.75: 0.1}  # F1s and first backcrosses
@@ -56,6 +56,12 @@ class Hybrids:
     @property
     def found(self) -> Mask:
         return np.asarray(self.parents[:, 0] >= 0)
+
+    def only(self, kept: Mask) -> "Hybrids":
+        """The same, but with no hybrids outside `kept`."""
+        return Hybrids(
+            np.where(kept[:, None], self.parents, -1), np.where(kept, self.share, np.nan)
+        )
 
 
 def find_hybrids(genotypes: Genotypes, labels: Codes, trusted: Codes, threads: int) -> Hybrids:
@@ -79,7 +85,7 @@ def find_hybrids(genotypes: Genotypes, labels: Codes, trusted: Codes, threads: i
     share = np.maximum(place, 1 - place)
     found = (_posterior(ratio) > 0.5) & (share <= 1 - _LEAST_SHARE)
     parents = np.where(place[:, None] <= 0.5, parents, parents[:, ::-1])
-    return Hybrids(np.where(found[:, None], parents, -1), np.where(found, share, np.nan))
+    return Hybrids(parents, share).only(found)
 
 
 def _anchors(trusted: Codes) -> Indices:
@@ -205,7 +211,9 @@ class _Ancestry:
             prior / sum(priors) * along.density(place) * across.density(width)
             for prior, along, across in zip(priors, places, widths, strict=True)
         )
-        neither = _NEITHER_RATE * _bell(width, parental + 0.6, 0.3**2)  # wider, at any place
+        # A third species is wider, at any place, and a faulty sample can be any amount wider.
+        third = parental + _THIRD_SPECIES_WIDER
+        neither = _NEITHER_RATE * _bell(np.minimum(width, third), third, 0.3**2)
         mixed = _cross_places(place, *places) * _cross_widths(width, parental, segregation, *widths)
         return share, mixed / self._partners / np.maximum(pure + neither, 1e-30)
 

@@ -56,8 +56,10 @@ class Audit:
     def headline(self) -> str:
         counts = self.run.results
         wrong, doubtful = counts["misclassified"], counts["doubtful"]
+        if not wrong + doubtful + counts["confirmed"]:
+            return f"None of the {counts['samples']:,} accessions could be checked"
         if not wrong + doubtful:
-            return f"None of the {counts['samples']:,} accessions needs review"
+            return f"None of the {counts['confirmed']:,} checked accessions needs review"
         return (
             f"{wrong + doubtful:,} of {counts['samples']:,} accessions to review: "
             f"{wrong:,} misclassified and {doubtful:,} doubtful"

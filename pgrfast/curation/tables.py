@@ -8,13 +8,12 @@ from numpy.typing import NDArray
 
 from pgrfast.classifiers.audit.arrays import Codes, Indices, Matrix
 from pgrfast.curation.findings import Findings
-from pgrfast.curation.verdicts import STATUSES, Verdicts, Wording
+from pgrfast.curation.verdicts import STATUSES, Verdicts
+from pgrfast.curation.wording import LOW_QUALITY_REASON, Wording
 from pgrfast.genotypes import Genotypes
 from pgrfast.io.passport import JoinedLabels
 
 Columns = dict[str, list[Any]]
-
-LOW_QUALITY_REASON = "It has too few calls to be compared with the others."
 
 
 def accessions(

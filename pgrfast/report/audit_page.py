@@ -61,6 +61,8 @@ def audit_files(audit: "Audit") -> dict[str, str]:
     )
     to_review = counts["misclassified"] + counts["doubtful"]
     title = f"{counted(to_review, 'accession') if to_review else 'No accession'} to review"
+    if not to_review + counts["confirmed"]:
+        title = "No accession could be checked"
     return {"report.html": render_page(title, subtitle, sections, audit.run), **page.figures}
 
 
@@ -142,7 +144,10 @@ class _Page:
         labels = [sorted({row["label"] for row in group} - {None}) for group in groups]
         columns = {
             "Group": [group[0]["duplicate_group"] for group in groups],
-            "Labels": [Badge("conflict", "bad") if len(some) > 1 else "agree" for some in labels],
+            "Labels": [
+                Badge("conflict", "bad") if len(some) > 1 else "agree" if some else "none"
+                for some in labels
+            ],
             "Recorded": [
                 Swatch(some[0], self._palette) if len(some) == 1 else " / ".join(some)
                 for some in labels
@@ -161,8 +166,9 @@ class _Page:
         }
         summary = (
             f"{sum(map(len, groups)):,} accessions form {counted(len(groups), 'group')} whose "
-            "members differ by no more than errors in the calls would explain. Each group had one "
-            "vote. The distance is the greatest from its first member."
+            "members are far more alike than is usual in their species: copies with a few wrong "
+            "calls, or near-isogenic lines. Each group had one vote. The distance is the greatest "
+            "from its first member."
         )
         return [summary, Table(columns, formats={"Distance": ".4f"}, file="duplicates.csv")]
 
@@ -227,7 +233,7 @@ class _Page:
                 f"Look at {counted(doubtful, 'doubtful accession')}.",
                 f"The genotype does not justify a new name.{crosses}",
             )
-        if conflicts := sum(group[0]["conflict"] for group in self._groups):
+        if conflicts := counts["duplicate_conflicts"]:
             yield (
                 f"Settle {counted(conflicts, 'group')} of duplicates",
                 "where one genotype has several labels. See Duplicates.",
@@ -243,6 +249,16 @@ class _Page:
             yield (
                 f"Trace {counted(unlisted, 'genotyped ID')}",
                 "that the passport table lacks. See unmatched_ids.csv.",
+            )
+        if alone := counts["unverifiable"]:
+            yield (
+                f"Verify {counted(alone, 'accession')} by other means:",
+                "there was nothing to check the label against. See Data quality.",
+            )
+        if unlabelled := counts["no_label"]:
+            yield (
+                f"Name {counted(unlabelled, 'unlabelled accession')}.",
+                "Data quality gives the best match, if any is close.",
             )
         if poor := counts["low_quality"]:
             yield (

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from pgrfast.report.accessions import as_rows
+from pgrfast.report.accessions import Row, as_rows
 
 if TYPE_CHECKING:
     from pgrfast.curation.assignment.results import Assignment
@@ -15,6 +15,7 @@ _ALSO_IN_AUDIT = {
     "hybrids": "likely hybrids",
     "far_from_all": "far from all others",
     "duplicate_groups": "groups of duplicates",
+    "duplicate_conflicts": "groups with conflicting labels",
     "inseparable_pairs": "inseparable pairs of species",
     "unverifiable": "unverifiable",
     "low_quality": "low quality",
@@ -30,13 +31,7 @@ _ALSO_IN_ASSIGNMENT = {
 
 def audit_summary(audit: "Audit", folder: Path) -> str:
     rows = [
-        (
-            row["sample"],
-            row["status"],
-            f"{row['label']} -> {row['suggested']}"
-            if row["suggested"]
-            else f"{row['label']}: {row['hybrid_of'] or 'far from all others'}",
-        )
+        (row["sample"], row["status"], _finding(row))
         for row in as_rows(audit.accession_columns)
         if row["status"] in ("misclassified", "doubtful")
     ]
@@ -51,6 +46,16 @@ def assignment_summary(result: "Assignment", folder: Path) -> str:
     ]
     also = _counts(_ALSO_IN_ASSIGNMENT, result.run.results)
     return _summary(result.headline, rows, also, folder, "assignments.csv")
+
+
+def _finding(row: Row) -> str:
+    """An arrow is for a change that is advised."""
+    label, suggested = row["label"], row["suggested"]
+    if row["status"] == "misclassified":
+        return f"{label} -> {suggested}"
+    if row["hybrid_of"]:
+        return f"{label}, perhaps {row['hybrid_of']}"
+    return f"{label}, perhaps {suggested}" if suggested else f"{label}, far from all others"
 
 
 def _counts(wording: Mapping[str, str], counts: Mapping[str, int]) -> list[str]:

@@ -13,10 +13,14 @@ _MOST_STRANGERS = 0.05  # of the samples of other species, that may be nearest t
 _FEW_STRANGERS = 4
 
 
+def by_id(genotypes: Genotypes, chosen: Mask) -> Indices:
+    """The chosen samples in order of ID, so that the input's order settles no tie."""
+    rows = np.flatnonzero(chosen).tolist()
+    return np.array(sorted(rows, key=genotypes.samples.__getitem__), np.intp)
+
+
 def well_called_by_id(genotypes: Genotypes) -> Indices:
-    """The well-called samples in order of ID, so that the input's order settles no tie."""
-    kept = np.flatnonzero(well_called(genotypes)).tolist()
-    return np.array(sorted(kept, key=genotypes.samples.__getitem__), np.intp)
+    return by_id(genotypes, well_called(genotypes))
 
 
 def comparable(distances: Matrix, called: Indices, labels: Codes) -> Mask:

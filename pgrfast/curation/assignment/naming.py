@@ -15,13 +15,9 @@ from pgrfast.curation.assignment.panel import gather, overlapping
 from pgrfast.curation.assignment.results import STATUSES, Assignment
 from pgrfast.curation.findings import examine
 from pgrfast.curation.ordination import ordinate
-from pgrfast.curation.tables import (
-    LOW_QUALITY_REASON,
-    for_all,
-    rounded,
-    take,
-)
+from pgrfast.curation.tables import for_all, rounded, take
 from pgrfast.curation.verdicts import decide
+from pgrfast.curation.wording import LOW_QUALITY_REASON
 from pgrfast.errors import some_of
 from pgrfast.genotypes import Genotypes
 from pgrfast.io.passport import LabelSource, join_labels

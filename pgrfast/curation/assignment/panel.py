@@ -6,8 +6,8 @@ import numpy as np
 
 from pgrfast import progress
 from pgrfast.alignment import Alignment, align
-from pgrfast.classifiers.audit.arrays import Codes, Indices, Mask, Matrix
-from pgrfast.classifiers.audit.screening import comparable
+from pgrfast.classifiers.audit.arrays import Codes, Indices, Matrix
+from pgrfast.classifiers.audit.screening import by_id, comparable
 from pgrfast.distances import distance
 from pgrfast.errors import InputError
 from pgrfast.genotypes import Genotypes, check_genotypes
@@ -71,9 +71,9 @@ def gather(aligned: Alignment, codes: Codes, min_markers: int | None, threads: i
     _check_enough(codes[usable])
     usual_calls = np.median(reference.called_per_sample[usable])
     least_calls = min(_AMPLE_CALLS, _LEAST_SHARE_OF_MEDIAN * usual_calls)
-    new_rows = _by_id(new, new.called_per_sample >= least_calls)
+    new_rows = by_id(new, new.called_per_sample >= least_calls)
     new = new.select(new_rows)
-    rows = _relevant(reference, _by_id(reference, usable), codes, new, threads)
+    rows = _relevant(reference, by_id(reference, usable), codes, new, threads)
     if len(rows) < usable.sum():
         notes.append(
             f"Of {usable.sum():,} reference accessions, {len(rows):,} were weighed: the nearest "
@@ -104,12 +104,6 @@ def _check_enough(codes: Codes) -> None:
             "The reference needs two or more labelled samples with enough calls at the shared "
             f"markers, and has {labelled}. Check its call rates with pgrfast info."
         )
-
-
-def _by_id(genotypes: Genotypes, chosen: Mask) -> Indices:
-    """So that the input's order settles no tie."""
-    rows = np.flatnonzero(chosen).tolist()
-    return np.array(sorted(rows, key=genotypes.samples.__getitem__), np.intp)
 
 
 def _relevant(

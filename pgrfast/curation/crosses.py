@@ -1,4 +1,4 @@
-"""Tell a cross from an absent species that merely lies between two of the reference's.
+"""Tell a cross from an absent species that merely lies between two others.
 
 A cross is heterozygous where its parents' species differ, beyond what any population with the same
 allele frequencies would be.
@@ -22,10 +22,12 @@ def are_crosses(genotypes: Genotypes, members: Codes, hybrids: Hybrids, rows: In
     `members` has the species of each sample that stands for one, and else -1.
     """
     crosses = hybrids.found[rows]
+    if not crosses.any():
+        return crosses
     backing = genotypes.backing
     ploidies = np.array([max(map(len, coding.genotypes)) for coding in backing.codings])
     markers = np.flatnonzero(ploidies[backing.coding_ids] > 1)
-    if not crosses.any() or not len(markers):
+    if not len(markers):
         return crosses
     markers = markers[:: len(markers) // _MOST_MARKERS + 1]
     ploidy = ploidies[backing.coding_ids[markers]]

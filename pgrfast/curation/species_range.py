@@ -1,6 +1,6 @@
-"""Whether a new sample lies within the range of the species that it is most like.
+"""Whether a sample lies within the range of the species that it is most like.
 
-The rule chooses among the reference's species, so it is sure of the nearest one even when the true
+The rule chooses among the labelled species, so it is sure of the nearest one even when the true
 species is absent. Here a sample's distance to the members is set beside the members' own, twice:
 to all of them, and to the nearest few, which shows a stranger to a species of distinct populations.
 """
@@ -9,10 +9,14 @@ import numpy as np
 
 from pgrfast.classifiers.audit.arrays import Codes, Indices, Matrix
 
+# In standard deviations beyond the usual member of a species.
+TYPICAL, AT_THE_EDGE, OUTSIDE = 1, 2.5, 4
+
 _NEAREST_FEW = 3
+_MOST_MEMBERS = 1000
 # Deviations are of log distances, so they are shares of the distance.
 _LEAST_DEVIATION = 0.02  # another batch of calls can differ by this much
-_BORROWED_MEMBERS = 6  # the weight of the whole reference's deviation in a species' own
+_BORROWED_MEMBERS = 6  # the weight of the whole collection's deviation in a species' own
 _UPPER, _UPPER_IN_DEVIATIONS = 0.9, 1.28  # the upper tail is the longer one
 
 
@@ -23,16 +27,20 @@ def excess(
 
     `members` has the species of each sample that stands for one, and else -1.
     """
-    groups = {code: np.flatnonzero(members == code) for code in np.unique(members[members >= 0])}
     found = np.zeros(len(rows))
+    if not len(rows):
+        return found
+    groups = {code: np.flatnonzero(members == code) for code in np.unique(members[members >= 0])}
+    groups = {code: group[:: len(group) // _MOST_MEMBERS + 1] for code, group in groups.items()}
+    within = {
+        code: np.sort(distances[np.ix_(group, group)])[:, 1:]
+        for code, group in groups.items()
+        if len(group) > 1
+    }
+    if not within:
+        return found
     for most in (_NEAREST_FEW, len(members)):
-        own = {
-            code: _log_mean(np.sort(distances[np.ix_(group, group)])[:, 1:], most)
-            for code, group in groups.items()
-            if len(group) > 1
-        }
-        if not own:
-            break
+        own = {code: _log_mean(ascending, most) for code, ascending in within.items()}
         pooled = _deviation(np.concatenate([logs - np.median(logs) for logs in own.values()]))
         usual = np.median(np.concatenate([*own.values()]))
         for code in groups.keys() & like.tolist():
