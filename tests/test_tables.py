@@ -234,6 +234,13 @@ class TestTextBesideTheCalls:
             assert_same_calls(data.genotypes, panel)
             assert data.labels["Q000x"] == "1"
 
+    def test_transposed_with_only_chromosomes_and_positions_above(self, read, panel):
+        places = [["CHROM", *["1H"] * 40], ["POS", *range(1000, 1040)]]
+        rows = table_rows(panel, CODINGS["two letters"][1])
+        g = read(places + rows[1:], known_samples=panel.samples)
+        assert_same_calls(g, panel)
+        assert g.markers[0] == "1H:1000"
+
     def test_tools_decorations_leave_the_ids(self, read):
         g = read("# [1]CHROM\t[2]POS\t[3]a:GT\t[4]b:GT\n1\t50\t0/1\t1/1\n1\t90\t0/0\t./.\n")
         assert (g.samples, g.markers) == (("a", "b"), ("1:50", "1:90"))

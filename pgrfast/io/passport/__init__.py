@@ -1,6 +1,6 @@
 """Passport and trait tables, and their join to genotyped samples.
 
-tables     finds the table in a file: sheet, separator, header and rows
+tables     finds the header and the columns among a file's `rows`
 columns    chooses the columns of IDs and labels, helped by the `header`
 taxa       tidies the labels, with `synonyms`
 labels     runs those three steps

@@ -3,7 +3,7 @@
 A format module has `recognizes(document)` and `open_source(document, options)`. It reads its
 header from the `document`'s first rows, and leaves the rest to three shared steps:
 
-    scanning   cuts lines into tokens, one per distinct spelling of a cell, in C on threads
+    scanning   cuts lines into `chunks` of tokens, one per spelling of a cell, in C on threads
     calls      says what each spelling means; `inference` chooses among the ways of writing calls
     packing    turns tokens into bit planes
 

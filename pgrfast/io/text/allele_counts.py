@@ -11,8 +11,8 @@ import numpy as np
 
 from pgrfast.errors import file_error
 from pgrfast.io.text import calls
+from pgrfast.io.text.chunks import Chunk
 from pgrfast.io.text.layout import Layout
-from pgrfast.io.text.scanning import Chunk
 
 _HEADING = re.compile(r"(.+)[._:-](\d+|[ACGTB]+)", re.IGNORECASE)
 _TELLING_CALLS = 10  # that add up alike, which fewer may do by chance

@@ -8,9 +8,9 @@ from pgrfast.errors import file_error
 from pgrfast.io.options import ReadOptions
 from pgrfast.io.spelling import fold
 from pgrfast.io.text.calls import shape, tidy
+from pgrfast.io.text.chunks import Chunk, join_rows, whole_groups
 from pgrfast.io.text.document import Document
 from pgrfast.io.text.layout import Layout
-from pgrfast.io.text.scanning import Chunk, join_rows, whole_groups
 
 _COPY_SUFFIX = re.compile(r"[\W_]*(allele[\W_]*)?[0-9a-f]$", re.IGNORECASE)
 _SIZES = (2, 3, 4, 6, 8)

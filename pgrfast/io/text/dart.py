@@ -14,11 +14,12 @@ from pgrfast.errors import file_error
 from pgrfast.io.options import ReadOptions
 from pgrfast.io.text import calls
 from pgrfast.io.text.calls import GAP, Scheme
+from pgrfast.io.text.chunks import Chunk, join_rows, whole_groups
 from pgrfast.io.text.document import Document, Row, filled
 from pgrfast.io.text.layout import named_column
 from pgrfast.io.text.other_rows import without_other_rows
 from pgrfast.io.text.packing import Markers, Packed, pack_all, pack_chunk
-from pgrfast.io.text.scanning import Chunk, RowFormat, join_rows, scan, whole_groups
+from pgrfast.io.text.scanning import RowFormat, scan
 
 _IDS = ("alleleid", "markername", "cloneid")
 _METADATA = re.compile(

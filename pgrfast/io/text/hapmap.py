@@ -5,10 +5,11 @@ from pgrfast.errors import file_error
 from pgrfast.io.headings import role
 from pgrfast.io.options import ReadOptions
 from pgrfast.io.text import calls, table
+from pgrfast.io.text.chunks import Chunk
 from pgrfast.io.text.document import Document, Row, filled
 from pgrfast.io.text.other_rows import without_other_rows
 from pgrfast.io.text.packing import Markers, Packed, pack_all, pack_chunk
-from pgrfast.io.text.scanning import Chunk, RowFormat, scan
+from pgrfast.io.text.scanning import RowFormat, scan
 
 _FIXED_COLUMNS = 11
 

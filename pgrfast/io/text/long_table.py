@@ -15,11 +15,12 @@ from pgrfast.io.headings import plain, role
 from pgrfast.io.options import ReadOptions
 from pgrfast.io.spelling import fold
 from pgrfast.io.text import calls
+from pgrfast.io.text.chunks import TOO_VARIED, Chunk
 from pgrfast.io.text.document import BLANKS, Document, Row
 from pgrfast.io.text.inference import infer_scheme
 from pgrfast.io.text.orientation import known_ids
 from pgrfast.io.text.packing import Markers, pack_spool, unknown_call
-from pgrfast.io.text.scanning import NO_ROWS, TOO_VARIED, Chunk
+from pgrfast.io.text.scanning import NO_ROWS
 from pgrfast.io.text.spool import Spool
 from pgrfast.parallel import ranges
 

@@ -9,7 +9,7 @@ from pgrfast.blocks import Provenance
 from pgrfast.errors import some_of
 from pgrfast.io.spelling import fold
 from pgrfast.io.text.calls import shape
-from pgrfast.io.text.scanning import Chunk, take_rows
+from pgrfast.io.text.chunks import Chunk, take_rows
 
 _SUMMARY = re.compile(
     r"^(grand |% ?)?(totals?|total général|sum|summe|gesamt|somme|suma|итого|count|mean|average"

@@ -20,7 +20,7 @@ from pgrfast.calls import Calls
 from pgrfast.coding import BANDS, DIPLOID, Coding
 from pgrfast.errors import InputError, file_error
 from pgrfast.io.text.calls import DATES, DELETION, GAP, HETEROZYGOUS, Call, Scheme, is_date, tidy
-from pgrfast.io.text.scanning import Chunk, Tokens
+from pgrfast.io.text.chunks import Chunk, Tokens
 from pgrfast.io.text.spool import Spool
 from pgrfast.parallel import ordered_map, ranges
 from pgrfast.sites import UNKNOWN, Sites

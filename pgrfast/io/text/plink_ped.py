@@ -8,9 +8,10 @@ from pgrfast.io.decoding import read_lines
 from pgrfast.io.options import ReadOptions
 from pgrfast.io.plink_samples import find_companion, name_samples
 from pgrfast.io.text import calls
+from pgrfast.io.text.chunks import join_columns
 from pgrfast.io.text.document import BLANKS, Document, Row
 from pgrfast.io.text.packing import Markers, pack_spool
-from pgrfast.io.text.scanning import RowFormat, join_columns, scan
+from pgrfast.io.text.scanning import RowFormat, scan
 from pgrfast.io.text.spool import Spool
 
 SAMPLE_COLUMNS = 6

@@ -3,10 +3,11 @@
 from pgrfast.blocks import Provenance, Source
 from pgrfast.io.options import ReadOptions
 from pgrfast.io.plink_samples import companion, read_samples
+from pgrfast.io.text.chunks import Chunk, join_columns
 from pgrfast.io.text.document import BLANKS, Document
 from pgrfast.io.text.packing import Markers, Packed, pack_all, pack_chunk
 from pgrfast.io.text.plink_ped import NAMED_ALLELES
-from pgrfast.io.text.scanning import Chunk, RowFormat, join_columns, scan
+from pgrfast.io.text.scanning import RowFormat, scan
 
 _MARKER_COLUMNS = 4
 

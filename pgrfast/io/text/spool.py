@@ -9,8 +9,9 @@ from numpy.typing import NDArray
 from pgrfast._kernels.cells import MAX_SPELLINGS
 from pgrfast.errors import file_error
 from pgrfast.io.scratch import Scratch
+from pgrfast.io.text.chunks import TOO_VARIED, Chunk, Tokens, renumber
 from pgrfast.io.text.document import Document
-from pgrfast.io.text.scanning import NO_ROWS, TOO_VARIED, Chunk, Tokens, renumber
+from pgrfast.io.text.scanning import NO_ROWS
 from pgrfast.parallel import ranges
 
 _STRIPS = 128  # reading by columns takes a read for each strip of each chunk

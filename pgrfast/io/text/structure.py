@@ -14,10 +14,11 @@ from pgrfast.io.headings import role
 from pgrfast.io.options import ReadOptions
 from pgrfast.io.text import calls
 from pgrfast.io.text.allele_groups import group_size, join_allele_rows
+from pgrfast.io.text.chunks import join_columns
 from pgrfast.io.text.document import Document, Row, filled
 from pgrfast.io.text.inference import allele_scheme
 from pgrfast.io.text.packing import Markers, pack_spool
-from pgrfast.io.text.scanning import RowFormat, join_columns, scan
+from pgrfast.io.text.scanning import RowFormat, scan
 from pgrfast.io.text.spool import Spool
 
 _SUFFIXES = (".str", ".stru", ".structure", ".ustr")

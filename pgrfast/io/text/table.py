@@ -8,13 +8,14 @@ from pgrfast.io.headings import NAMING, role
 from pgrfast.io.options import ReadOptions
 from pgrfast.io.text import allele_counts, allele_groups, dart
 from pgrfast.io.text.calls import tidy
+from pgrfast.io.text.chunks import Chunk, join_columns
 from pgrfast.io.text.document import Document
 from pgrfast.io.text.inference import infer_scheme
 from pgrfast.io.text.layout import Layout, find_layout
 from pgrfast.io.text.orientation import known_ids, known_share, samples_are_rows
 from pgrfast.io.text.other_rows import report_set_aside, without_other_rows
 from pgrfast.io.text.packing import Markers, pack_spool
-from pgrfast.io.text.scanning import Chunk, RowFormat, join_columns, scan
+from pgrfast.io.text.scanning import RowFormat, scan
 from pgrfast.io.text.spool import Spool
 
 Columns = list[tuple[str | None, list[str]]]  # the role and the values of each line of text
@@ -50,6 +51,9 @@ def open_source(document: Document, options: ReadOptions) -> Source:
 
     beside: Columns = [(role(header[column]), values) for column, values in text.items()]
     above: Columns = [("id", names)] if any(names) else []
+    if in_rows and beside and above and beside[0][0] in ("chrom", "pos"):
+        # The corner of a transposed table names its row, and not the IDs below it.
+        above[0], beside[0] = (beside[0][0], names), (None, beside[0][1])
     full_rows = (row for row in layout.annotations if len(row.cells) >= stop)
     firsts = [lead + start for start in counts.starts] if counts else range(lead, stop, size)
     above += [(role(row.name) or "fact", [row.cells[k] for k in firsts]) for row in full_rows]
