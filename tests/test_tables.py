@@ -47,6 +47,8 @@ CODINGS = {
     "calls with VCF's fields": (2, ["0/0:5", "0|1:3,4:7", "1/1:12", "./.:0"]),
     "calls with scores": (2, ["AA|0.91", "AB|0.85", "BB|0.77", "--|0.00"]),
     "KASP": (2, ["A:A", "G:A", "G:G", "Unused"]),
+    "KASP's indels": (2, ["AT:AT", "-:AT", "-:-", "?"]),
+    "colons, dashes missing": (2, ["A:A", "A:G", "G:G", "-:-"]),
     "KASP's dyes": (2, ["X:X", "Y:X", "Y:Y", "?"]),
     "Fluidigm": (2, ["XX", "XY", "YY", "No Call"]),
     "bases with a dash": (2, ["A-A", "A-G", "G-G", "–"]),

@@ -25,7 +25,7 @@ from pgrfast.parallel import ordered_map, ranges
 from pgrfast.site_arrays import SiteArrays
 from pgrfast.sites import UNKNOWN, Sites
 
-_WINDOW_BYTES = 32 << 20  # each window costs some Python for each batch
+_WINDOW_BYTES = 16 << 20  # each window costs some Python for each batch
 _RUN_RECORDS = 1 << 14
 _WAITING_RECORDS = 1 << 20  # a run of each batch is in memory at once
 _KEY_STEP = 16  # between the keys that choose where to cut

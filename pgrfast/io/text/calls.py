@@ -164,6 +164,11 @@ def bases(ploidy: int = 2) -> Scheme:
     return Scheme("base calls", read)
 
 
+def with_deletions(scheme: Scheme) -> Scheme:
+    """Read the dash of `-:AT` as an allele, as KASP means it."""
+    return replace(scheme, read=lambda c: scheme.read(c.replace("-", "DEL") if ":" in c else c))
+
+
 def a_and_b(ploidy: int = 2) -> Scheme:
     """Calls such as `AA`, `AB`, `AAAB` or `A`, `H`, `B`."""
 

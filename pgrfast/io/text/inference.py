@@ -1,5 +1,6 @@
 """Choose how a plain table writes its calls, from every spelling in it. Doubt is an error."""
 
+import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import replace
@@ -12,6 +13,7 @@ from pgrfast.io.text.spool import Spool
 
 _LARGEST_EVIDENT_PLOIDY = 8  # more values than that are likelier to number alleles
 _LARGEST_MISSING_SHARE = 0.25  # more cells of -1 than this are homozygotes
+_HALF_DELETED = re.compile(r"-:[ACGT]+|[ACGT]+:-")
 
 
 def infer_scheme(spool: Spool, shapes: Collection[str], options: ReadOptions) -> Scheme:
@@ -25,7 +27,10 @@ def infer_scheme(spool: Spool, shapes: Collection[str], options: ReadOptions) ->
         # As missing calls, the blanks would leave nothing to compare.
         return replace(calls.bands("", *cells), name=f"blank/{min(cells)} bands")
     if not {"letter", "letters", "split letters"}.isdisjoint(shapes):
-        return _letter_scheme(cells, options.ploidy)
+        scheme = _letter_scheme(cells, options.ploidy)
+        # KASP has "?" for no call, and no half calls.
+        is_kasp = {"?", "-:-"} <= spelled or any(map(_HALF_DELETED.fullmatch, cells))
+        return calls.with_deletions(scheme) if is_kasp else scheme
     if options.coding == "alleles" or (options.coding is None and {"size", "numbers"} & {*shapes}):
         return allele_scheme(spool, options)
     values = {value for cell in cells if (value := calls.number(cell)) is not None}
