@@ -22,7 +22,7 @@ NO_CALL = frozenset({
 })  # fmt: skip
 # For an absent and a present band. Excel saves FALSE and TRUE in its own language.
 BAND_WORDS = (
-    ("-", "+"), ("A", "P"), ("N", "Y"), ("ABSENT", "PRESENT"), ("NO", "YES"), ("FALSE", "TRUE"),
+    ("-", "+"), ("A", "P"), ("N", "Y"), ("ABSENT", "PRESENT"), ("FALSE", "TRUE"),
     ("FALSCH", "WAHR"), ("FAUX", "VRAI"), ("FALSO", "VERDADERO"), ("ONWAAR", "WAAR"),
 )  # fmt: skip
 DATES = "A spreadsheet has turned calls such as 1/2 into dates: use the file as it was sent."

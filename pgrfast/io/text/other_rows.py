@@ -1,6 +1,5 @@
 """Rows among the calls that hold none: totals, subtitles, units and the header again."""
 
-import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import islice
 
@@ -11,11 +10,11 @@ from pgrfast.io.spelling import fold
 from pgrfast.io.text.calls import shape
 from pgrfast.io.text.chunks import Chunk, take_rows
 
-_SUMMARY = re.compile(
-    r"^(grand |% ?)?(totals?|total général|sum|summe|gesamt|somme|suma|итого|count|mean|average"
-    r"|mittelwert|moyenne|missing|call rate|maf|allele frequency)[ :(%)]*$",
-    re.MULTILINE,
+_SUMMARY_WORDS = (
+    "total|totals|grand total|total général|sum|summe|gesamt|somme|suma|итого|count|mean|average|"
+    "mittelwert|moyenne|missing|call rate|maf|allele frequency"
 )
+_SUMMARIES = {word + end for word in _SUMMARY_WORDS.split("|") for end in ("", ":", " %", " (%)")}
 
 
 def without_other_rows(
@@ -32,6 +31,7 @@ def without_other_rows(
     `header` holds the heading of the names, then those of the calls. A row of blanks is a failed
     sample or marker if it has a name, unless missing calls are written in another way.
     """
+    suspects = _SUMMARIES | {header[0].casefold(), ""}
 
     def is_other(chunk: Chunk, row: int, is_blank: bool) -> bool:
         name = chunk.text[name_column][row]
@@ -43,14 +43,14 @@ def without_other_rows(
             return True
         cells = (chunk.spellings[token].replace('"', "").strip() for token in chunk.tokens[row])
         headings = (heading.replace('"', "") for heading in islice(header, 1, None))
-        return bool(_SUMMARY.match(name.casefold())) or all(map(str.__eq__, cells, headings))
+        return name.casefold() in _SUMMARIES or all(map(str.__eq__, cells, headings))
 
     left_out = []
     for chunk in chunks:
         names, blank = chunk.text[name_column], _blank_rows(chunk)
-        text = "\n".join(names).casefold()
-        suspects = {header[0].casefold(), "", *(match[0] for match in _SUMMARY.finditer(text))}
-        named = {row for row, name in enumerate(text.split("\n")) if name in suspects}
+        named = set()
+        if not suspects.isdisjoint(map(str.casefold, names)):
+            named = {row for row, name in enumerate(names) if name.casefold() in suspects}
         others = {row for row in named | blank if is_other(chunk, row, row in blank)}
         left_out += [names[row] or f"line {chunk.lines[row]}" for row in sorted(others)]
         if not others:
