@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from pgrfast.blas import single_threaded_blas
 from pgrfast.classifiers.audit.arrays import Codes, Floats, Indices, Mask, Matrix
-from pgrfast.classifiers.audit.blas import single_threaded_blas
 from pgrfast.classifiers.audit.duplicates import spread_by_label
 from pgrfast.classifiers.audit.rule import AuditRule, Judgement
 from pgrfast.curation.crosses import are_crosses

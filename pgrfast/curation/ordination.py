@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pgrfast.blas import single_threaded_blas
 from pgrfast.classifiers.audit.arrays import Indices, Matrix
-from pgrfast.classifiers.audit.blas import single_threaded_blas
 
 _LANDMARKS = 500
 _AXES = 4

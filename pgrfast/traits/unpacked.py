@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pgrfast import memory, progress
+from pgrfast.blas import single_threaded_blas
 from pgrfast.calls import Calls
-from pgrfast.classifiers.audit.blas import single_threaded_blas
 from pgrfast.classifiers.code_sets import allele_copies
 from pgrfast.genotypes import Genotypes
 from pgrfast.parallel import ordered_map, ranges

@@ -14,8 +14,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from pgrfast import progress
+from pgrfast.blas import single_threaded_blas
 from pgrfast.classifiers.audit.arrays import Codes, Doubles, Floats, Indices, Mask, Matrix
-from pgrfast.classifiers.audit.blas import single_threaded_blas
 from pgrfast.classifiers.audit.duplicates import Linkage, find_duplicates
 from pgrfast.classifiers.audit.evidence import Evidence
 from pgrfast.classifiers.audit.model import fit, normalised, similar_species
