@@ -31,7 +31,6 @@ typedef struct {
     const int32_t *labels;   /* [n_rows, n_samples]; below n_classes for every training sample */
     const uint32_t *wanted;  /* [n_rows] sets of the samples to classify */
     const int32_t *training; /* distinct samples; the bootstrap draws positions in this list */
-    const int32_t *markers;  /* the markers to draw from, or NULL for 0 to n_markers - 1 */
     size_t n_rows, n_classes, n_training, n_markers;
     size_t mtry; /* markers tried at a node, 1 to n_markers */
     uint64_t seed;

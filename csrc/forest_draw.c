@@ -68,8 +68,7 @@ static size_t draw_columns(grove *g)
     g->random = state;
     for (size_t i = 0; i < plan->mtry; i++) {
         is_drawn[drawn[i] / 32] = 0;
-        const int32_t *first =
-            g->columns->first + (plan->markers ? (uint32_t)plan->markers[drawn[i]] : drawn[i]);
+        const int32_t *first = g->columns->first + drawn[i];
         column = write_run(column, (uint32_t)first[0], 1, (uint32_t)(first[1] - first[0]));
     }
     return (size_t)(column - g->candidate_column);

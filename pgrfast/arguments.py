@@ -2,11 +2,11 @@
 
 import os
 from collections.abc import Collection, Iterable
-from numbers import Integral
+from numbers import Integral, Real
 from pathlib import Path
 from typing import Any
 
-from pgrfast.errors import InputError
+from pgrfast.errors import InputError, some_of
 
 _LARGEST = 2**63 - 1
 
@@ -52,3 +52,35 @@ def frame_labels(table: Any, axis: str) -> list[object] | None:
     """The "index" or "columns" of a DataFrame, unless they only count from 0."""
     labels = list(getattr(table, axis, ())) if hasattr(table, "columns") else []
     return None if labels == list(range(len(labels))) else labels
+
+
+def distinct(name: str, given: object, kind: type[Any]) -> tuple[Any, ...]:
+    """One number or several, in rising order.
+
+    >>> distinct("sizes", [8, 4, 8], int), distinct("rates", 0.1, float)
+    ((4, 8), (0.1,))
+    """
+    values = [*given] if isinstance(given, Iterable) else [given]
+    if not all(isinstance(value, Integral if kind is int else Real) for value in values):
+        raise InputError(f"{name} must be a list of {kind.__name__}, not {given!r}.")
+    return tuple(sorted(set(map(kind, values))))
+
+
+def chosen_methods(given: str | Iterable[str], known: Collection[str]) -> tuple[str, ...]:
+    """The methods in a list or in one text with commas, once each. Case and dashes do not count.
+
+    >>> chosen_methods("SVM_RBF, 3-nn,3nn", ["3nn", "svm-rbf"])
+    ('svm-rbf', '3nn')
+    """
+    text = given if isinstance(given, str) else ",".join(map(str, given))
+    by_letters = {_letters(name): name for name in known}
+    words = text.replace(",", " ").split()
+    unknown = [word for word in words if _letters(word) not in by_letters]
+    if unknown or not words:
+        problem = f"There is no method {some_of(unknown)}" if words else "No method was named"
+        raise InputError(f"{problem}. Choose among {', '.join(known)}.")
+    return tuple(dict.fromkeys(by_letters[_letters(word)] for word in words))
+
+
+def _letters(name: str) -> str:
+    return name.lower().replace("-", "").replace("_", "")

@@ -146,15 +146,14 @@ def test_a_samples_own_label_has_no_say():
     assert (votes == votes[0]).all()
 
 
-def test_stages_are_the_smaller_forests_on_the_chosen_markers():
+def test_stages_are_the_smaller_forests():
     genotypes, labels = mixed_panel(60, 40, 2)
     rng = np.random.default_rng(1)
     rows = np.where(rng.random((5, 60)) < 0.2, -1, labels)
-    markers = np.array([rng.permutation(40)[:12] for _ in rows])
     mtry, seeds, stages = [1, 2, 4, 8, 12], rng.integers(2**63, size=5), (1, 5, 30)
-    staged = Forest(genotypes).staged_votes(rows, stages, mtry=mtry, seeds=seeds, markers=markers)
+    forest = Forest(genotypes)
+    staged = forest.staged_votes(rows, stages, mtry=mtry, seeds=seeds)
     for k, row in enumerate(rows):
-        forest = Forest(genotypes.select(markers=markers[k]))
         for stage, trees in enumerate(stages):
             votes = forest.votes(row, trees=trees, mtry=mtry[k], seed=seeds[k])
             assert_array_equal(staged[k, stage], votes * (row < 0)[:, None])

@@ -12,7 +12,7 @@ PACKAGE = Path(pgrfast.__file__).parent
 # From the bottom up, as in docs/architecture.md. Modules of one layer may use each other.
 LAYERS = [
     "cgroups errors",
-    "_kernels arguments dask_backend memory output parallel progress workers",
+    "_kernels arguments blas dask_backend memory output parallel progress workers",
     "alignment alleles blocks calls coding encoding genotypes hdf5 quality site_arrays sites"
     " stacking store summary datasets",
     "io",

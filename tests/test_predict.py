@@ -35,7 +35,7 @@ def test_unphenotyped_plants_are_predicted_and_wrong_records_come_first():
     assert result.predictions["predicted"].tolist() == ["high", "high", "low"]
     assert (result.predictions["probability"] > 0.5).tolist() == [True, True, False]
     assert set(result.rescore["sample"]) == {"beet010", "beet110"}
-    assert result.called_rightly == {"high": 96, "low": 22}
+    assert result.called_rightly == "96 of 97 'high' and 22 of 23 'low'"
     assert result.rescore["probability_of_label"].is_monotonic_increasing
     assert result.models["weight"].sum() == pytest.approx(1)
 
@@ -137,10 +137,25 @@ def test_new_plants_get_the_weighted_models_recalibrated():
     result = predict(g, KNOWN, **QUICK)
     assert len(result.model.weights) > 2
     mean = sum(
-        weight * predict(g, KNOWN, method=name, **QUICK).model.log_odds(g)
+        weight * predict(g, KNOWN, method=name, **QUICK if name == "rf" else {}).model.log_odds(g)
         for name, weight in result.model.weights.items()
     )
     assert np.corrcoef(mean, result.model.log_odds(g))[0, 1] == pytest.approx(1)
+
+
+def test_folds_that_agree_by_luck_do_not_pass_for_a_prediction():
+    trait = trait_data.load_trait(BEETS.genotypes, KNOWN, None, 5)
+    lucky = pd.DataFrame({"auc": [0.6], "auc_se": [0.01], "folds_without_auc": [0]})
+    none_poor = pd.DataFrame({"sample": ["a"], "low_quality": [False]})
+    (note,) = prediction._cautions(trait, lucky, none_poor)
+    assert "no better than chance" in note
+
+
+def test_with_equal_classes_order_does_not_choose_the_positive_one():
+    rows = [*BEETS.labels.items()][75:]
+    forwards = predict(BEETS.genotypes, dict(rows), method="knn")
+    backwards = predict(BEETS.genotypes[::-1], dict(rows[::-1]), method="knn")
+    assert_frame_equal(forwards.predictions, backwards.predictions)
 
 
 def test_order_and_threads_change_nothing():
@@ -177,8 +192,11 @@ def test_a_plant_without_calls_neither_trains_nor_gets_a_confident_call():
         (KNOWN | {"beet002": "medium"}, {}, r"3 values.*'medium' \(1\)"),
         (dict([*KNOWN.items()][:101]), {}, "too few samples have the value 'low': 4.*--folds 4"),
         (KNOWN, {"positive": "tall"}, "Choose 'high' or 'low'"),
-        (KNOWN, {"method": "lasso"}, "no trait method"),
-        (KNOWN, {"folds": 2}, "folds must be from 3"),
+        (KNOWN, {"method": "lasso"}, "no method 'lasso'"),
+        (KNOWN, {"method": "ridge", "grids": {"knn": {"k": 3}}}, "that method is not run"),
+        (KNOWN, {"seed": None}, "seed is a whole number"),
+        (KNOWN, {"top_markers": [50, 30]}, "top_markers is a whole number"),
+        (KNOWN, {"folds": 2}, "folds is a whole number from 3"),
         (KNOWN, {"top_markers": 176}, "there are 175 markers"),
         (KNOWN, {"groups": BEETS.labels}, "only 2 groups"),
         (KNOWN, {"groups": BEETS.lines | dict.fromkeys([*KNOWN][97:], "x")}, "in only 1 of the"),

@@ -19,11 +19,12 @@ from pgrfast.studies.trait_replicates import Experiment
 
 BEETS = make_beets()
 TRUTH = np.int8([1 if value == "high" else -1 for value in BEETS.labels.values()])
-SMALL = {"replicates": 2, "rates": (0, 0.2), "grids": {"rf": {"trees": [5, 20]}}, "threads": 1}
+SMALL = {"replicates": 2, "rates": (0, 0.2), "threads": 1}
 
 
 def study(genotypes=BEETS.genotypes, labels=BEETS.labels, **options):
-    return simulate_trait(genotypes, labels, **SMALL | options)
+    grids = {"rf": {"trees": [5, 20]}} if options.get("method", "rf") == "rf" else None
+    return simulate_trait(genotypes, labels, grids=grids, **SMALL | options)
 
 
 @pytest.fixture
@@ -102,7 +103,7 @@ def test_results_ignore_order_threads_and_the_other_methods():
     expected = study().replicates
     backwards = BEETS.genotypes.select(samples=slice(None, None, -1))
     assert_frame_equal(study(backwards, threads=3).replicates, expected, check_exact=True)
-    alone = study(method="rf", rates=[0.2]).replicates
+    alone = study(method="rf", rates=0.2).replicates
     assert alone["auc"].tolist() == expected.query("method == 'rf' and noise > 0")["auc"].tolist()
 
 
@@ -123,7 +124,7 @@ def test_a_cluster_gives_the_local_results():
     ("options", "error", "message"),
     [
         ({"rates": [5]}, InputError, "5% is 0.05"),
-        ({"top_markers": [500]}, InputError, "there are 175 markers"),
+        ({"top_markers": 500}, InputError, "there are 175 markers"),
         ({"replicates": 10**6, "folds": 20}, LimitError, "Use fewer replicates"),
     ],
 )

@@ -35,7 +35,6 @@ class Grower:
         mtry: NDArray[np.int64],
         seeds: NDArray[np.uint64],
         stages: NDArray[np.int64],
-        markers: NDArray[np.int32] | None,
     ) -> NDArray[np.int32]: ...
 
 def count_pairs(leaves: NDArray[np.uint32], rows: slice, counts: NDArray[np.int32]) -> None: ...

@@ -23,7 +23,6 @@ cdef extern from "forest.h" nogil:
         const int32_t *labels
         const uint32_t *wanted
         const int32_t *training
-        const int32_t *markers
         size_t n_rows, n_classes, n_training, n_markers, mtry, first_tree, n_trees
         uint64_t seed
 
@@ -93,7 +92,7 @@ cdef class Grower:
         cdef pgr_forest_plan plan
         plan.labels, plan.wanted = &label_view[0, 0], &wanted_view[0, 0]
         plan.training, plan.n_training = &training[0], self.list_training(plan.labels, &training[0])
-        plan.markers, plan.n_markers, plan.mtry = NULL, self.n_markers, mtry
+        plan.n_markers, plan.mtry = self.n_markers, mtry
         plan.n_rows, plan.n_classes, plan.seed = len(labels), n_classes, seed
         plan.first_tree, plan.n_trees = trees.start, trees.stop - trees.start
         cdef uint32_t[:, ::1] leaf_view = leaves
@@ -116,26 +115,19 @@ cdef class Grower:
         const int64_t[::1] mtry,
         const uint64_t[::1] seeds,
         const int64_t[::1] stages,
-        markers,
     ):
         """Each row is a forest of its own; the votes of the trees that each stage adds."""
         self.check_sizes(labels, wanted, n_classes)
         require(mtry.shape[0] == seeds.shape[0] == len(labels), "an mtry and a seed per row")
         require((np.diff(stages, prepend=0) >= 0).all(), "rising stages")
-        if markers is not None:
-            require(len(markers) == len(labels), "markers for each row")
-            require(((0 <= markers) & (markers < self.n_markers)).all(), "markers that exist")
         votes = np.zeros((len(labels), stages.shape[0], self.n_samples, n_classes), np.int32)
         cdef const int32_t[:, ::1] label_view = labels
-        cdef const int32_t[:, ::1] marker_view = markers
         cdef const uint32_t[:, ::1] wanted_view = wanted
         cdef int32_t[:, :, :, ::1] out = votes
         cdef int32_t[::1] training = np.empty(self.order.shape[0], np.int32)
-        cdef bint all_markers = markers is None
         cdef pgr_forest_plan plan
         plan.training, plan.n_rows, plan.n_classes = &training[0], 1, n_classes
-        plan.markers = NULL
-        plan.n_markers = self.n_markers if all_markers else marker_view.shape[1]
+        plan.n_markers = self.n_markers
         cdef pgr_simd simd = chosen_simd()
         cdef Py_ssize_t row, stage
         cdef int status = 0
@@ -143,8 +135,6 @@ cdef class Grower:
             for row in range(out.shape[0]):
                 plan.labels, plan.wanted = &label_view[row, 0], &wanted_view[row, 0]
                 plan.n_training = self.list_training(plan.labels, &training[0])
-                if not all_markers:
-                    plan.markers = &marker_view[row, 0]
                 plan.mtry, plan.seed, plan.first_tree = mtry[row], seeds[row], 0
                 for stage in range(out.shape[1]):
                     plan.n_trees = stages[stage] - plan.first_tree

@@ -157,29 +157,24 @@ class Forest:
         *,
         mtry: ArrayLike | None = None,
         seeds: ArrayLike = 0,
-        markers: ArrayLike | None = None,
         threads: int | None = None,
     ) -> Votes:
         """Grow an unrelated forest per row of `labels`, with no Python work between them.
 
         Returns votes[..., stages, n, classes] on the samples labelled -1, after each of the rising
-        numbers of trees in `stages`. `mtry`, `seeds` and `markers` (the indices to draw from) are
-        given once or for each row. A stage equals `votes` with that many trees.
+        numbers of trees in `stages`. `mtry` and `seeds` are given once or for each row. A stage
+        equals `votes` with that many trees.
         """
         rows, counts = self._as_rows(labels), np.array(stages, np.int64)
         if not len(counts) or counts[0] < 1 or (np.diff(counts) < 0).any():
             raise InputError(f"The numbers of trees must rise from 1 or more, unlike {stages}.")
-        chosen = None if markers is None else np.asarray(markers, np.int32)
-        pool = self.n_markers if chosen is None else chosen.shape[-1]
-        tries = np.full(len(rows), _checked_mtry(mtry, pool))
+        tries = np.full(len(rows), _checked_mtry(mtry, self.n_markers))
         seed_of_row = np.full(len(rows), np.asarray(seeds).astype(np.uint64))
-        pools = None if chosen is None else np.full((len(rows), pool), chosen)
         wanted, n_classes = sample_sets((rows < 0) & self._has_calls), _class_count(rows)
         votes = np.empty((len(rows), len(counts), self.n_samples, n_classes), np.int32)
 
         def grow(part: slice) -> None:
-            drawn_from = None if pools is None else pools[part]
-            settings = tries[part], seed_of_row[part], counts, drawn_from
+            settings = tries[part], seed_of_row[part], counts
             added = self._grower.vote_in_stages(rows[part], wanted[part], n_classes, *settings)
             np.cumsum(added, axis=1, out=votes[part])
 

@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from typing import NamedTuple
 
+from pgrfast.arguments import chosen_methods
 from pgrfast.classifiers.audit.classifier import AuditClassifier
 from pgrfast.classifiers.naive_bayes import NaiveBayes
 from pgrfast.classifiers.panel import Classifier, Panel, Recipe
 from pgrfast.classifiers.voting import TreeVote, one_nearest, three_nearest
-from pgrfast.errors import InputError, some_of
 
 
 class Method(NamedTuple):
@@ -60,10 +60,4 @@ def prepare(name: str, panel: Panel, recipe: Recipe | None = None) -> Classifier
 
 def method_names(methods: str | Iterable[str]) -> tuple[str, ...]:
     """Check a list of methods, which may be one text with commas. Repeats are dropped."""
-    text = methods if isinstance(methods, str) else ",".join(map(str, methods))
-    names = text.lower().replace(",", " ").replace("-nn", "nn").split()
-    unknown = [name for name in names if name not in METHODS]
-    if unknown or not names:
-        problem = f"There is no method {some_of(unknown)}" if names else "No method was named"
-        raise InputError(f"{problem}. Choose among {', '.join(METHODS)}.")
-    return tuple(dict.fromkeys(names))
+    return chosen_methods(methods, METHODS)

@@ -58,13 +58,9 @@ def command(
     table = result.models[["method", "auc", "ter", "fpr", "fnr", "log_loss", "weight"]]
     table = table.rename(columns={"ter": "error", "fpr": "false_pos", "fnr": "false_neg"})
     progress.note(table.to_string(index=False, float_format="{:.3f}".format, na_rep=""))
-    right = " and ".join(
-        f"{count:,} of {result.trait.counts[value]:,} {value!r}"
-        for value, count in result.called_rightly.items()
-    )
     progress.note(
-        f"Held-out plants called as recorded: {right} (AUC {result.accuracy['auc']:.3f}). "
-        f"The other {len(result.rescore):,} are in rescore.csv, the worst first.\n"
-        f"Predicted {len(result.predictions):,} plants; the probabilities are "
-        f"of {result.trait.positive_value!r} (see --positive).\nOpen {output / 'report.html'}"
+        f"Called as recorded while held out: {result.called_rightly} plants.\n"
+        f"Plants to score again: {len(result.rescore):,}.\n"
+        f"Plants predicted: {len(result.predictions):,}, each with its chance of "
+        f"{result.trait.positive_value!r} (see --positive).\nOpen {output / 'report.html'}"
     )

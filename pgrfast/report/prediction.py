@@ -56,10 +56,6 @@ def _headline(result: "Prediction") -> Tiles:
 
 def _verdict(result: "Prediction") -> str:
     trait = result.trait
-    right = " and ".join(
-        f"{count:,} of the {trait.counts[value]:,} “{value}” plants"
-        for value, count in result.called_rightly.items()
-    )
     guessing = trait.counts[trait.values[1]] / len(trait.signs)
     kin = (
         "Each group was kept within one fold, so this holds for new groups."
@@ -69,7 +65,8 @@ def _verdict(result: "Prediction") -> str:
     )
     return (
         f"Model: {result.model_summary}. In {result.options['folds']}-fold cross-validation, "
-        f"{right} were called as recorded. Calling every plant “{trait.values[0]}” would get "
+        f"{result.called_rightly} plants were called as recorded. "
+        f"Calling every plant “{trait.values[0]}” would get "
         f"{guessing:.1%} wrong. {kin}"
     )
 

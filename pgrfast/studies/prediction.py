@@ -9,7 +9,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from pgrfast import progress
-from pgrfast.errors import InputError, some_of
+from pgrfast.arguments import whole_number
+from pgrfast.errors import some_of
 from pgrfast.genotypes import Genotypes
 from pgrfast.io.passport import LabelSource
 from pgrfast.output import PathLike
@@ -22,7 +23,7 @@ from pgrfast.traits.calibration import probability
 from pgrfast.traits.fitted import FittedModel, fit_blend
 from pgrfast.traits.folds import Folds, grouped_folds, remaining_folds
 from pgrfast.traits.grids import Grids
-from pgrfast.traits.methods import TITLES, Recipe, method_names, prepare_models
+from pgrfast.traits.methods import TITLES, Recipe, check_choices, method_names, prepare_models
 from pgrfast.traits.metrics import MEASURES, measure_folds, roc_curve
 from pgrfast.traits.model import Job, Scores, Signs, describe_setting
 from pgrfast.traits.tuning import Nesting, Validation, choose
@@ -68,10 +69,13 @@ class Prediction:
         return ", ".join(f"{name} {weight:.0%}" for name, weight in weights)
 
     @property
-    def called_rightly(self) -> dict[str, int]:
+    def called_rightly(self) -> str:
         """For each value, how many of its plants were predicted as recorded while held out."""
-        labels = list(self.held_out["label"][self.held_out["label"] == self.held_out["predicted"]])
-        return {value: labels.count(value) for value in self.trait.values}
+        wrong = self.rescore["label"].tolist()
+        return " and ".join(
+            f"{count - wrong.count(value):,} of {count:,} {value!r}"
+            for value, count in self.trait.counts.items()
+        )
 
     def roc_curves(self) -> pd.DataFrame:
         """Each method's true positive rate by false positive rate, over all held-out plants."""
@@ -138,8 +142,10 @@ def predict(
     [['beet123', 'low']]
     """
     threads, methods = resolve_threads(threads), method_names(method)
-    if seed < 0:
-        raise InputError(f"The seed must be 0 or more, not {seed}.")
+    seed = whole_number("seed", seed, least=0)
+    if top_markers is not None:
+        top_markers = whole_number("top_markers", top_markers, least=1)
+    check_choices(methods, grids or {})
     trait = load_trait(genotypes, labels, positive, folds)
     kept_whole, notes = fold_groups(trait, groups, folds, threads)
     notes = [*trait.notes, *notes]
@@ -162,7 +168,7 @@ def predict(
     comparison = _comparison(trait, scores, split, fitted)
     held_out = _held_out_table(trait, scores, split)
     predictions = _predictions(genotypes, trait, fitted, threads)
-    for note in _cautions(comparison, predictions):
+    for note in _cautions(trait, comparison, predictions):
         notes.append(note)
         progress.note(note)
     options = {
@@ -262,9 +268,12 @@ def _predictions(
     )
 
 
-def _cautions(comparison: pd.DataFrame, predictions: pd.DataFrame) -> Iterable[str]:
+def _cautions(trait: Trait, comparison: pd.DataFrame, predictions: pd.DataFrame) -> Iterable[str]:
     best = comparison.iloc[-1]
-    if best["auc"] - 2 * np.nan_to_num(best["auc_se"]) <= 0.5:
+    # A few folds can agree by luck, so the margin is never less than that of random scores.
+    ayes, noes = trait.counts.values()
+    by_chance = np.sqrt((ayes + noes + 1) / (12 * ayes * noes))
+    if best["auc"] - 2 * np.fmax(best["auc_se"], by_chance) <= 0.5:
         yield "The markers predict this trait no better than chance, within the margin of error."
     if best["folds_without_auc"]:
         yield f"Folds that hold one value only have no AUC: {best['folds_without_auc']} left out."

@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pgrfast import progress
+from pgrfast.arguments import whole_number
 from pgrfast.errors import InputError
 from pgrfast.parallel import ranges
 from pgrfast.studies.checkpoint import Batch, Checkpoint, Results
@@ -84,10 +85,8 @@ def check_replicates(replicates: int) -> None:
 
 def seed_sequence(seed: int, *values: float) -> np.random.SeedSequence:
     """An independent stream of random numbers for each list of values."""
-    if seed < 0:
-        raise InputError(f"The seed must be 0 or more, not {seed}.")
     words = np.array(values, np.float64).view(np.uint32)
-    return np.random.SeedSequence(seed, spawn_key=words.tolist())
+    return np.random.SeedSequence(whole_number("seed", seed, least=0), spawn_key=words.tolist())
 
 
 def _remaining(done: list[Batch], n_cells: int, replicates: int, size: int) -> list[Batch]:

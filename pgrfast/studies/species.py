@@ -4,16 +4,16 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from pgrfast import memory
+from pgrfast.arguments import distinct
 from pgrfast.classifiers.forest import DEFAULT_TREES
 from pgrfast.classifiers.methods import PAPER_METHODS, method_names
 from pgrfast.classifiers.panel import Codes, Panel, Recipe
-from pgrfast.errors import InputError, some_of
+from pgrfast.errors import some_of
 from pgrfast.genotypes import Genotypes
 from pgrfast.io.passport import LabelSource
 from pgrfast.output import PathLike, check_space
@@ -154,8 +154,8 @@ def simulate_species(
     """
     design = Design(
         method_names(method),
-        _distinct(per_species, int, "per_species"),
-        _distinct(rates, float, "rates"),
+        distinct("per_species", per_species, int),
+        distinct("rates", rates, float),
         replicates, noise, redraw, curate,
         Recipe(paper, trees, seed, in_study=True),
     )  # fmt: skip
@@ -195,14 +195,6 @@ def simulate_species(
         prefer=experiment.preference,
     )  # fmt: skip
     return SpeciesStudy(design, species, table, counts, account)
-
-
-def _distinct(given: object, kind: type[Any], name: str) -> tuple[Any, ...]:
-    """One number or several, in rising order."""
-    values = np.array([*given] if isinstance(given, Iterable) else [given])
-    if values.size and not np.can_cast(values.dtype, kind, "same_kind"):
-        raise InputError(f"{name} must be a list of {kind.__name__}, not {given!r}.")
-    return tuple(np.unique(values).astype(kind).tolist())
 
 
 def _open(folder: PathLike, panel: Panel, codes: Codes, design: Design) -> Checkpoint:

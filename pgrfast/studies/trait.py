@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from pgrfast.arguments import distinct
 from pgrfast.errors import InputError, LimitError
 from pgrfast.genotypes import Genotypes
 from pgrfast.io.passport import LabelSource
@@ -19,7 +20,13 @@ from pgrfast.studies.trait_data import Trait, load_trait
 from pgrfast.studies.trait_groups import fold_groups
 from pgrfast.studies.trait_replicates import Experiment, run_batch
 from pgrfast.traits.grids import WHOLE_NUMBERS, Grids
-from pgrfast.traits.methods import PAPER_METHODS, Recipe, method_names, prepare_models
+from pgrfast.traits.methods import (
+    PAPER_METHODS,
+    Recipe,
+    check_choices,
+    method_names,
+    prepare_models,
+)
 from pgrfast.traits.metrics import MEASURES
 from pgrfast.traits.model import Model
 from pgrfast.workers import Preference
@@ -93,8 +100,8 @@ def simulate_trait(
     replicates: int = 100,
     method: str | Iterable[str] | None = None,
     paper: bool = False,
-    rates: Iterable[float] = NOISE_RATES,
-    top_markers: Iterable[int] = (),
+    rates: float | Iterable[float] = NOISE_RATES,
+    top_markers: int | Iterable[int] = (),
     positive: object | None = None,
     folds: int = 5,
     grids: Grids | None = None,
@@ -133,8 +140,9 @@ def simulate_trait(
         method_names(PAPER_METHODS if method is None else method),
         _checked_rates(rates),
     )
-    counts = sorted({int(count) for count in top_markers}, reverse=True)
+    counts = list(reversed(distinct("top_markers", top_markers, int)))
     check_replicates(replicates)
+    check_choices(methods, grids or {})
     trait = load_trait(genotypes, labels, positive, folds)
     recipe = Recipe(paper, grids or {})
     on_subsets = _SUBSET_METHODS if method is None else methods
@@ -188,8 +196,8 @@ def _subset_name(method: str, count: int) -> str:
     return f"{method}-top{count}"
 
 
-def _checked_rates(rates: Iterable[float]) -> list[float]:
-    values = sorted({float(rate) for rate in rates})
+def _checked_rates(rates: float | Iterable[float]) -> list[float]:
+    values = list(distinct("rates", rates, float))
     if not values or not all(0 <= rate <= 0.5 for rate in values):
         raise InputError(f"Noise rates must be fractions from 0 to 0.5, not {values}. 5% is 0.05.")
     return values

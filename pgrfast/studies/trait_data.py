@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pgrfast import progress
+from pgrfast.arguments import whole_number
 from pgrfast.errors import InputError, LimitError, file_error, some_of
 from pgrfast.genotypes import Genotypes
 from pgrfast.io.passport import JoinedLabels, LabelSource, join_labels, read_labels
@@ -55,8 +56,7 @@ def load_trait(
     """Raise InputError unless the trait has two values, each in `folds` samples or more."""
     if not isinstance(genotypes, Genotypes) or not genotypes.shape[1]:
         raise InputError("Give Genotypes with markers, from pgrfast.read or Genotypes.from_dosage.")
-    if not (isinstance(folds, int | np.integer) and MIN_FOLDS <= folds <= MAX_FOLDS):
-        raise InputError(f"folds must be from {MIN_FOLDS} to {MAX_FOLDS}, not {folds}.")
+    whole_number("folds", folds, MIN_FOLDS, MAX_FOLDS)
     if isinstance(labels, str | PathLike):
         labels = read_labels(labels, samples=genotypes.samples, trait=True)
     joined = join_labels(labels, genotypes.samples)
@@ -109,8 +109,8 @@ def _check_two_values(joined: JoinedLabels) -> None:
     else:
         problem = (
             f"the trait has {len(counts):,} values, and must have two: {listing}"
-            f"{', ...' * (len(counts) > 6)}. Merge or blank the others, or name another column "
-            "with --label-column."
+            f"{' and more' * (len(counts) > 6)}. Merge or blank the others, cut a measurement at "
+            "a threshold, or name another column with --label-column."
         )
     raise file_error(_source(joined), problem)
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
 
+from pgrfast.arguments import chosen_methods
 from pgrfast.errors import InputError, some_of
 from pgrfast.genotypes import Genotypes
 from pgrfast.traits.geometry import Geometry, Scaling, Space, is_complete
@@ -50,18 +51,16 @@ def method_names(asked: str | Iterable[str] | None) -> list[str]:
     """
     if asked is None:
         return list(TITLES)
-    text = asked if isinstance(asked, str) else ",".join(asked)
-    names = set(text.lower().replace("_", "-").replace(",", " ").split())
-    if not names or not names <= TITLES.keys():
-        unknown = some_of(sorted(names - TITLES.keys()) or [""])
-        raise InputError(f"{unknown} is no trait method. Choose from {', '.join(TITLES)}.")
+    names = chosen_methods(asked, TITLES)
     return [name for name in TITLES if name in names]
 
 
 def check_choices(methods: str | Iterable[str] | None, grids: Grids) -> None:
-    """Raise InputError now for what would be refused after the genotypes are read."""
-    method_names(methods)
+    """Raise InputError for an unknown method or a bad grid. This needs no genotypes."""
+    names = method_names(methods)
     replace_values(default_grids(1), grids)
+    if idle := [name for name in grids if name not in names]:
+        raise InputError(f"A grid is given for {some_of(idle)}, but that method is not run.")
 
 
 def prepare_models(
