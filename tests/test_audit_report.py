@@ -158,6 +158,13 @@ def test_the_page_of_any_collection_is_under_10_mb(result):
     assert re.search(rf"The first [\d,]+ of {suspects:,}; accessions.csv has them all", page)
 
 
+def test_a_neighbour_with_a_wrong_label_is_marked(result):
+    page, rows = audit_files(result)["report.html"], result.accessions.set_index("sample")
+    wrong = rows.query("status == 'misclassified'")
+    marked = set(re.findall(r"(\w+) \(misclassified\)", page))
+    assert set() < set(wrong["nearest"]) & set(wrong.index) <= marked <= set(wrong.index)
+
+
 def test_the_page_says_what_else_to_do(bank):
     labels = dict(bank.species)
     copy = next(iter(bank.duplicates))

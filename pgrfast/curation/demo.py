@@ -11,7 +11,7 @@ from pgrfast.io.csv_tables import write_csv
 from pgrfast.output import PathLike, atomic_folder, check_folder
 
 _SAMPLES, _MARKERS, _SPECIES = 240, 3000, 8
-_SPARE_SAMPLES = 60  # from which the new accessions come
+_SPARE_SAMPLES = 50  # from which the new accessions come
 _NEW, _NEW_OF_ABSENT_SPECIES = 6, 2
 
 
@@ -24,6 +24,7 @@ def run_demo(
         _SAMPLES + _SPARE_SAMPLES,
         _MARKERS,
         _SPECIES + 1,
+        hybrids=0.015,
         isolation=0.35,
         skew=0.6,
         genotyping_error=0.002,

@@ -1,6 +1,6 @@
 """What the pages of the audit and of `assign` share: how accessions and their evidence look."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
@@ -63,10 +63,12 @@ class Accessions:
     def neighbour_dots(self, sample: int) -> Dots:
         return Dots(self._findings.labels[self._neighbours(sample)].tolist(), self.palette)
 
-    def neighbour_table(self, sample: int) -> Table:
+    def neighbour_table(self, sample: int, wrong: Container[str] = ()) -> Table:
+        """`wrong` names the misclassified, whose labels would otherwise mislead here."""
         near, palette = self._neighbours(sample), self.palette
+        names = [self._names[k] for k in near]
         columns = {
-            "Nearest": [self._names[k] for k in near],
+            "Nearest": [name + " (misclassified)" * (name in wrong) for name in names],
             "Recorded as": [Swatch(palette.name(k), palette) for k in self._findings.labels[near]],
             "Distance": self._findings.distances[sample, : len(near)],
         }

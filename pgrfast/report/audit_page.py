@@ -73,6 +73,7 @@ class _Page:
         self._palette = self._shown.palette
         self._rows = as_rows(audit.accession_columns)
         self._suspects = self._with_status("misclassified", "doubtful")
+        self._wrong = {row["sample"] for row in self._with_status("misclassified")}
         self._unchecked = self._with_status("unverifiable", "low_quality", "no_label")
         copies = groupby(as_rows(audit.duplicate_columns), lambda row: row["duplicate_group"])
         self._groups = [list(members) for _, members in copies]
@@ -289,7 +290,7 @@ class _Page:
             "Method": [*_METHODS.values()],
             "Call": [Swatch(row[m], self._palette) if row[m] else "undecided" for m in _METHODS],
         }
-        near = self._shown.neighbour_table(self._leaf[row["sample"]])
+        near = self._shown.neighbour_table(self._leaf[row["sample"]], self._wrong)
         return Details(row["reason"], [near, Table(calls)], is_open)
 
     def _pairs(self) -> list[Block]:

@@ -216,10 +216,14 @@ def _keep_species(chances: Floats, recorded: Floats) -> Floats:
     return normalised(kept)
 
 
+def scattered(count: int) -> Doubles:
+    """Sort keys whose lowest few are evenly spread: golden-ratio steps fit no regular pattern."""
+    return np.arange(count, dtype=np.float64) * (5**0.5 - 1) / 2 % 1
+
+
 def _turns(groups: Indices) -> Indices:
     """Number each group's members from 0, so that any first few are spread over the group."""
-    golden = np.arange(len(groups)) * (5**0.5 - 1) / 2 % 1
-    order = np.lexsort((golden, groups))
+    order = np.lexsort((scattered(len(groups)), groups))
     turns = np.empty_like(order)
     turns[order] = np.arange(len(groups)) - np.searchsorted(groups[order], groups[order])
     return turns

@@ -7,6 +7,7 @@ import numpy as np
 from pgrfast import progress
 from pgrfast.alignment import Alignment, align
 from pgrfast.classifiers.audit.arrays import Codes, Indices, Matrix
+from pgrfast.classifiers.audit.rule import scattered
 from pgrfast.classifiers.audit.screening import by_id, comparable
 from pgrfast.distances import distance
 from pgrfast.errors import InputError
@@ -127,5 +128,4 @@ def _relevant(
 
 
 def _spread(rows: Indices, count: int) -> Indices:
-    """Any `count` rows. Golden-ratio steps fall in with no pattern that the IDs may have."""
-    return rows[np.argsort(np.arange(len(rows)) * (5**0.5 - 1) / 2 % 1)[: max(count, 0)]]
+    return rows[np.argsort(scattered(len(rows)))[: max(count, 0)]]
