@@ -415,3 +415,13 @@ def test_a_changed_kingfisher_label_heads_the_list(real_data):
         changed = "T_chloris" if species != "T_chloris" else "T_sanctus"
         first = rows_of(genotypes, {**labels, sample: changed}).head(3)
         assert first["suggested"][sample] == species
+
+
+def test_noise_among_kingfishers_is_no_hybrid(real_data):
+    genotypes = pgrfast.read(real_data / "kingfisher-rad/todi.unlinked.85.vcf.gz")
+    labels = dict(pgrfast.read_labels(real_data / "kingfisher-rad/labels.csv"))
+    noise = np.random.default_rng(0).integers(3, size=(3, genotypes.shape[1]))
+    noisy = Genotypes.from_dosage([*genotypes.to_dosage(), *noise], [*genotypes.samples, *"abc"])
+    rows = rows_of(noisy, {**labels, "a": "T_sordidus", "b": "T_chloris"})
+    assert set(rows.index[rows["far_from_all"]]) == set("abc")
+    assert rows["hybrid_of"].isna().all()
