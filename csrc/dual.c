@@ -41,6 +41,10 @@ static solution solution_at(const pgr_dual_path *path, int32_t index)
 static void start_from_previous(const pgr_dual_path *path, solution now)
 {
     const solution before = solution_at(path, path->solved - 1);
+    if (path->loss == PGR_LOSS_LOGISTIC && path->solved > 1) {
+        continue_trend(path, solution_at(path, path->solved - 2), before, now);
+        return;
+    }
     const double scale = path->loss == PGR_LOSS_HINGE ? best_svm_scale(path, before, now.cost) : 1;
     for (int32_t k = 0; k < path->n; k++) {
         now.coef[k] = before.coef[k] * scale;

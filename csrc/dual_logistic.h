@@ -11,6 +11,7 @@ enum {
     MAX_HALVINGS = 30
 };
 #define RESIDUAL_CUT 1e-3 /* of the squared norm, per Newton step */
+#define ERROR_LEFT 0.05   /* by a short step, as a share of it: a little over the root of the cut */
 
 /* Each `k_x` is K x. */
 typedef struct {
@@ -128,6 +129,17 @@ static double take_step(const pgr_dual_path *path, solution now, const newton *a
     return reach;
 }
 
+/* Scores change almost evenly with the log of the cost, so two solutions foretell the next. */
+static void continue_trend(const pgr_dual_path *path, solution first, solution second, solution now)
+{
+    const double ahead = PGR_MIN(1, log(now.cost / second.cost) / log(second.cost / first.cost));
+    for (int32_t k = 0; k < path->n; k++) {
+        now.coef[k] = second.coef[k] + ahead * (second.coef[k] - first.coef[k]);
+        now.fitted[k] = second.fitted[k] + ahead * (second.fitted[k] - first.fitted[k]);
+    }
+    *now.intercept = *second.intercept + ahead * (*second.intercept - *first.intercept);
+}
+
 static bool solve_logistic(pgr_simd simd, pgr_dual_path *path, solution now, double *scratch,
                            int64_t *budget)
 {
@@ -135,8 +147,8 @@ static bool solve_logistic(pgr_simd simd, pgr_dual_path *path, solution now, dou
         newton at = begin_newton(path, scratch);
         linearise(path, now, &at);
         *budget -= (int64_t)find_step(simd, path, &at) * at.n_rows * path->n;
-        if (take_step(path, now, &at) < path->tolerance || ++path->steps == MAX_NEWTON_STEPS)
-            return true;
+        const double error = ERROR_LEFT * take_step(path, now, &at);
+        if (error < path->tolerance || ++path->steps == MAX_NEWTON_STEPS) return true;
     }
     return false;
 }

@@ -208,7 +208,7 @@ def test_what_cannot_be_done_is_explained(labels, options, message):
 
 
 def test_limits_are_met_before_any_work(monkeypatch):
-    with memory.limit("100k"), pytest.raises(LimitError, match="of memory"):
+    with memory.limit("150k"), pytest.raises(LimitError, match="Fitting to 120 plants"):
         predict(BEETS.genotypes, KNOWN)
     monkeypatch.setattr(trait_data, "MAX_PHENOTYPED", 100)
     with pytest.raises(LimitError, match="the limit is 100"):

@@ -58,9 +58,11 @@ def command(
     table = result.models[["method", "auc", "ter", "fpr", "fnr", "log_loss", "weight"]]
     table = table.rename(columns={"ter": "error", "fpr": "false_pos", "fnr": "false_neg"})
     progress.note(table.to_string(index=False, float_format="{:.3f}".format, na_rep=""))
+    unlikely = (result.rescore["probability_of_label"] < 0.1).sum()
     progress.note(
         f"Called as recorded while held out: {result.called_rightly} plants.\n"
-        f"Plants to score again: {len(result.rescore):,}.\n"
+        f"Records contradicted: {len(result.rescore):,}, of which {unlikely:,} have under a 10% "
+        "chance. Score again from the top of rescore.csv.\n"
         f"Plants predicted: {len(result.predictions):,}, each with its chance of "
         f"{result.trait.positive_value!r} (see --positive).\nOpen {output / 'report.html'}"
     )

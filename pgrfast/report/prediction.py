@@ -64,7 +64,8 @@ def _verdict(result: "Prediction") -> str:
         "how well new families are predicted, name them with --group-column."
     )
     return (
-        f"Model: {result.model_summary}. In {result.options['folds']}-fold cross-validation, "
+        f"The models and their weights: {result.model_summary}. "
+        f"In {result.options['folds']}-fold cross-validation, "
         f"{result.called_rightly} plants were called as recorded. "
         f"Calling every plant “{trait.values[0]}” would get "
         f"{guessing:.1%} wrong. {kin}"

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from pgrfast import progress
+from pgrfast import memory, progress
 from pgrfast.arguments import whole_number
 from pgrfast.errors import InputError, LimitError, file_error, some_of
 from pgrfast.genotypes import Genotypes
@@ -16,6 +16,7 @@ from pgrfast.io.passport import JoinedLabels, LabelSource, join_labels, read_lab
 from pgrfast.io.spelling import fold
 from pgrfast.io.spreadsheets import cell_text
 from pgrfast.quality import well_called
+from pgrfast.traits.geometry import BYTES_PER_PAIR
 from pgrfast.traits.model import Scores, Signs
 
 MIN_FOLDS = 3  # one to judge, one to tune and one to fit
@@ -70,6 +71,8 @@ def load_trait(
             f"{len(rows):,} samples are phenotyped, and the limit is {MAX_PHENOTYPED:,}. "
             "Blank the trait of some, and they are predicted instead."
         )
+    # The distances over all markers are kept while a model on the best markers has its own.
+    memory.require((4 + BYTES_PER_PAIR) * len(rows) ** 2, f"Fitting to {len(rows):,} plants")
     counts = np.bincount(joined.codes[rows], minlength=2)
     commoner = int(counts.argmax())
     values = joined.classes[commoner], joined.classes[1 - commoner]
