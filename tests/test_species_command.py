@@ -17,6 +17,8 @@ from pandas.testing import assert_frame_equal
 from pgrfast import simulate_species
 from pgrfast.datasets import make_collection
 
+pytestmark = pytest.mark.outside
+
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals and limits")
 LONG = ["--replicates", 2000, "--method", "nb"]
 
