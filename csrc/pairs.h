@@ -4,8 +4,8 @@
  * bit of its codes, low bit first. Diploid biallelic calls are dosage + 1, in two planes.
  *
  * A *cut* is a set of a marker's non-zero codes. Every metric is a weighted sum of the number of
- * cuts that separate two samples. With diploid codes the cuts {2, 3} and {3} count allele
- * differences, and {1}, {2} and {3} count each differing site twice. */
+ * cuts that separate two samples, or that hold both. With diploid codes, the cuts {2, 3} and {3}
+ * separate them once per allele that differs, and one of {1}, {2} and {3} holds both if they match. */
 #ifndef PGR_PAIRS_H
 #define PGR_PAIRS_H
 

@@ -21,8 +21,8 @@ Area = tuple[slice, slice]  # rows and columns, starting at multiples of 8
 
 METRICS: dict[str, cuts.Cutter] = {
     "ibs": cuts.allele_fraction_cuts,
-    "mismatch": cuts.mismatch_cuts,
-    "count": cuts.mismatch_cuts,
+    "mismatch": cuts.alike_cuts,
+    "count": cuts.alike_cuts,
     "euclidean": cuts.squared_dosage_cuts,
     "jaccard": cuts.carrier_cut,
 }
@@ -56,24 +56,26 @@ class Comparison:
         self._metric = metric
         self._min_shared = max(1, whole_number("min_shared", min_shared, least=0))
         self.kinds, codings = _marker_kinds(*self.sides)
-        separating = cuts.cut_sets(METRICS[metric], codings)
+        cut_sets = cuts.cut_sets(METRICS[metric], codings)
+        # Matches are quicker to count than differences, since missing calls need no correction.
+        self._counts_matches = METRICS[metric] is cuts.alike_cuts
         # Whole-number weights keep the sums exact, up to 2^53.
-        self._scale = math.lcm(*(cut_set.weight.denominator for cut_set in separating))
+        self._scale = math.lcm(*(cut_set.weight.denominator for cut_set in cut_sets))
         self.sums = [
-            _Sum(separating, False, self._scale),
+            _Sum(cut_sets, self._counts_matches, self._scale),
             _Sum(cuts.cut_sets(cuts.called_cut, codings), True, 1),
-            *([_Sum(separating, True, 1)] if metric == "jaccard" else []),
+            *([_Sum(cut_sets, True, 1)] if metric == "jaccard" else []),
         ]
 
     def tile(self, area: Area, totals: list[Matrix]) -> Tile:
         """Each metric is one division of exact integers, so equal ratios are equal floats."""
         distances, shared, *both_present = totals
+        if self._counts_matches:
+            np.subtract(shared, distances, out=distances)
         with np.errstate(invalid="ignore", divide="ignore"):
-            if self._metric == "count":
-                distances /= self._scale
-            elif self._metric == "jaccard":
+            if self._metric == "jaccard":
                 distances /= np.maximum(distances + both_present[0], 1)
-            else:
+            elif self._metric != "count":
                 if self._metric == "euclidean":
                     distances *= self.n_markers
                 shared *= self._scale

@@ -1,8 +1,8 @@
 """Each metric as weighted cuts, which is the one thing that the pairwise kernel counts.
 
 A cut splits a marker's genotypes in two. What a marker adds to the distance of two samples is the
-summed weight of the cuts that separate their genotypes. Weights are exact fractions, so no result
-depends on the order of the sums.
+summed weight of the cuts that separate their genotypes; matches and shared markers are the cuts
+that hold both. Weights are exact fractions, so no result depends on the order of the sums.
 """
 
 import math
@@ -56,12 +56,16 @@ def allele_fraction_cuts(genotypes: GenotypeList) -> dict[Cut, Fraction]:
     return _merged(weights, len(genotypes), Fraction(1, 2 * scale))
 
 
-def mismatch_cuts(genotypes: GenotypeList) -> dict[Cut, Fraction]:
-    """1 if allele fractions differ: two such genotypes are each cut off from the rest once."""
+def alike_cuts(genotypes: GenotypeList) -> dict[Cut, Fraction]:
+    """Each class of genotypes with the same allele fractions. Two calls match if one holds both.
+
+    >>> alike_cuts(((0,), (0, 0), (0, 1)))
+    {3: Fraction(1, 1), 4: Fraction(1, 1)}
+    """
     alike: Counter[Genotype] = Counter()
     for k, genotype in enumerate(genotypes):
         alike[genotype[:: math.gcd(*Counter(genotype).values())]] |= 1 << k
-    return _merged(Counter(alike.values()), len(genotypes), Fraction(1, 2))
+    return dict.fromkeys(alike.values(), Fraction(1))
 
 
 def squared_dosage_cuts(genotypes: GenotypeList) -> dict[Cut, Fraction]:
